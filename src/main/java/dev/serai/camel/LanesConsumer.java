@@ -1,0 +1,52 @@
+package dev.serai.camel;
+
+import dev.serai.delivery.Attempt;
+import org.apache.camel.AsyncProcessor;
+import org.apache.camel.AsyncProducer;
+import org.apache.camel.Endpoint;
+import org.apache.camel.Exchange;
+import org.apache.camel.Processor;
+import org.apache.camel.support.DefaultConsumer;
+import org.apache.camel.support.service.ServiceHelper;
+import org.jspecify.annotations.Nullable;
+
+/** {@code serai:lanes}: a fresh exchange for each attempt, started on the delivery loop. */
+final class LanesConsumer extends DefaultConsumer {
+    /** The exchange property that names the subscription, for users' steps. */
+    private static final String SUBSCRIPTION = "SeraiSubscription";
+
+    private final Bus bus;
+    private @Nullable AsyncProducer deadLetters;
+
+    LanesConsumer(Endpoint endpoint, Processor processor, Bus bus) {
+        super(endpoint, processor);
+        this.bus = bus;
+    }
+
+    @Override
+    protected void doStart() throws Exception {
+        super.doStart();
+        AsyncProcessor deliver = getAsyncProcessor();
+        AsyncProducer store = getEndpoint()
+                .getCamelContext()
+                .getEndpoint(DeadLetterChannel.ROUTE)
+                .createAsyncProducer();
+        ServiceHelper.startService(store);
+        deadLetters = store;
+        bus.deliverThrough(attempt -> start(attempt, attempt.isLetterOnly() ? store : deliver));
+    }
+
+    @Override
+    protected void doStop() throws Exception {
+        bus.deliverThrough(null);
+        ServiceHelper.stopService(deadLetters);
+        super.doStop();
+    }
+
+    private void start(Attempt attempt, AsyncProcessor route) {
+        Exchange exchange = getEndpoint().createExchange();
+        Exchanges.start(exchange, attempt, attempt.event());
+        exchange.setProperty(SUBSCRIPTION, attempt.subscription());
+        route.process(exchange, sync -> attempt.finish(Exchanges.fault(exchange)));
+    }
+}

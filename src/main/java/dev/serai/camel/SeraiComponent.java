@@ -1,0 +1,85 @@
+package dev.serai.camel;
+
+import java.util.Map;
+import java.util.TreeSet;
+import org.apache.camel.AsyncCallback;
+import org.apache.camel.Consumer;
+import org.apache.camel.Endpoint;
+import org.apache.camel.Exchange;
+import org.apache.camel.Processor;
+import org.apache.camel.Producer;
+import org.apache.camel.support.DefaultAsyncProducer;
+import org.apache.camel.support.DefaultComponent;
+import org.apache.camel.support.DefaultEndpoint;
+
+/** {@code serai:STEP} for a step of the bus's routes, and {@code serai:engine:NAME} or {@code serai:lanes} for their starts. */
+public final class SeraiComponent extends DefaultComponent {
+    public static final String SCHEME = "serai";
+
+    private static final String ENGINE = "engine:";
+    private static final String LANES = "lanes";
+
+    private final Bus bus;
+    private final Map<String, Step> steps;
+
+    public SeraiComponent(Bus bus) {
+        this.bus = bus;
+        this.steps = new Steps(bus).byName();
+    }
+
+    @Override
+    protected Endpoint createEndpoint(String uri, String name, Map<String, Object> parameters) {
+        if (!steps.containsKey(name) && !name.equals(LANES) && !name.startsWith(ENGINE)) {
+            throw new IllegalArgumentException("there is no such step; the steps are " + new TreeSet<>(steps.keySet()));
+        }
+        return new SeraiEndpoint(uri, name);
+    }
+
+    private final class SeraiEndpoint extends DefaultEndpoint {
+        private final String name;
+
+        SeraiEndpoint(String uri, String name) {
+            super(uri, SeraiComponent.this);
+            this.name = name;
+        }
+
+        @Override
+        public boolean isRemote() {
+            return false;
+        }
+
+        @Override
+        public Producer createProducer() {
+            Step step = steps.get(name);
+            if (step == null) {
+                throw new IllegalArgumentException("serai:" + name + " can only start a route");
+            }
+            return new DefaultAsyncProducer(this) {
+                @Override
+                public boolean process(Exchange exchange, AsyncCallback callback) {
+                    try {
+                        if (step.run(exchange, callback) == Step.Progress.CALLS_BACK) {
+                            return false;
+                        }
+                    } catch (RuntimeException e) {
+                        exchange.setException(e);
+                    }
+                    callback.done(true);
+                    return true;
+                }
+            };
+        }
+
+        @Override
+        public Consumer createConsumer(Processor processor) throws Exception {
+            if (steps.containsKey(name)) {
+                throw new IllegalArgumentException("serai:" + name + " is a step, and cannot start a route");
+            }
+            Consumer consumer = name.equals(LANES)
+                    ? new LanesConsumer(this, processor, bus)
+                    : new EngineConsumer(this, processor, bus, name.substring(ENGINE.length()));
+            configureConsumer(consumer);
+            return consumer;
+        }
+    }
+}

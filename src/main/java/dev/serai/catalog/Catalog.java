@@ -1,0 +1,64 @@
+package dev.serai.catalog;
+
+import dev.serai.event.Event;
+import dev.serai.filter.Filter;
+import dev.serai.filter.FilterIndex;
+import dev.serai.resource.EndpointUri;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that a bus runs on. Immutable and thread-safe. */
+public final class Catalog {
+    private final List<Engine> engines;
+    private final List<Subscription> subscriptions;
+    private final @Nullable EndpointUri deadLetterQueue;
+    private final Map<String, FilterIndex<Subscription>> indexByNamespace = new HashMap<>();
+
+    Catalog(List<Engine> engines, List<Subscription> subscriptions, @Nullable EndpointUri deadLetterQueue) {
+        this.engines = engines;
+        this.subscriptions = subscriptions;
+        this.deadLetterQueue = deadLetterQueue;
+        subscriptions.stream()
+                .collect(Collectors.groupingBy(Subscription::namespace))
+                .forEach((namespace, members) ->
+                        indexByNamespace.put(namespace, new FilterIndex<>(members, Subscription::filter)));
+    }
+
+    public List<Engine> engines() {
+        return engines;
+    }
+
+    public List<Subscription> subscriptions() {
+        return subscriptions;
+    }
+
+    /** Null where dead letters go to the local table. */
+    public @Nullable EndpointUri deadLetterQueue() {
+        return deadLetterQueue;
+    }
+
+    /** The subscriptions of the event's namespace whose conditions all hold. */
+    public List<Subscription> route(Event event) {
+        FilterIndex<Subscription> index = indexByNamespace.get(event.namespace());
+        return index == null ? List.of() : index.match(event);
+    }
+
+    /** Where the event is published: the first engine whose types match, else the first that names none. */
+    public @Nullable Engine engineFor(Event event) {
+        Engine rest = null;
+        for (Engine engine : engines) {
+            Filter types = engine.types();
+            if (engine.spec().readOnly()) {
+                continue;
+            }
+            if (types != null && types.matches(event)) {
+                return engine;
+            }
+            rest = rest == null && types == null ? engine : rest;
+        }
+        return rest;
+    }
+}

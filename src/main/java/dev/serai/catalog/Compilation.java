@@ -1,0 +1,93 @@
+package dev.serai.catalog;
+
+import dev.serai.resource.DeadLetterQueueSpec;
+import dev.serai.resource.EndpointUri;
+import dev.serai.resource.EngineSpec;
+import dev.serai.resource.Finding;
+import dev.serai.resource.Metadata;
+import dev.serai.resource.Placeholders;
+import dev.serai.resource.Resource;
+import dev.serai.resource.ResourceFiles;
+import dev.serai.resource.SubscriptionSpec;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.camel.CamelContext;
+import org.jspecify.annotations.Nullable;
+
+/** The outcome of checking resource files, which connects to nothing. It has a catalog unless there is an error. */
+public record Compilation(@Nullable Catalog catalog, List<Finding> findings) {
+
+    /** @param context supplies Camel's components, and the values of placeholders */
+    public static Compilation of(
+            List<Path> paths, CamelContext context, Finding.Severity unsetPlaceholder, int mostSubscriptions) {
+        ResourceFiles files =
+                ResourceFiles.read(paths, new Placeholders(context::resolvePropertyPlaceholders, unsetPlaceholder));
+        Addresses addresses = new Addresses(context);
+        List<Engine> engines = Engines.compile(unique(files.all(EngineSpec.class), Compilation::fileName), addresses);
+        List<Subscription> subscriptions = new ArrayList<>();
+        for (Resource<SubscriptionSpec> resource :
+                unique(files.all(SubscriptionSpec.class), Compilation::qualifiedName)) {
+            if (subscriptions.size() == mostSubscriptions) {
+                resource.source()
+                        .error(
+                                "",
+                                "a bus may have at most " + mostSubscriptions
+                                        + " subscriptions (serai.limits.subscriptions)");
+                break;
+            }
+            subscriptions.add(Subscriptions.compile(subscriptions.size(), resource, addresses));
+        }
+        EndpointUri queue = deadLetterQueue(files.all(DeadLetterQueueSpec.class), addresses);
+        List<Finding> findings = files.findings();
+        boolean failed = findings.stream().anyMatch(Finding::isError);
+        return new Compilation(failed ? null : new Catalog(engines, List.copyOf(subscriptions), queue), findings);
+    }
+
+    private static @Nullable EndpointUri deadLetterQueue(
+            List<Resource<DeadLetterQueueSpec>> queues, Addresses addresses) {
+        for (Resource<DeadLetterQueueSpec> queue : queues) {
+            if (!queue.source().equals(queues.get(0).source())) {
+                queue.source()
+                        .error(
+                                "kind",
+                                "a bus has one DeadLetterQueue, and there is one at "
+                                        + queues.get(0).source());
+            }
+            if (queue.spec().uri().scheme().equals("aws2-sqs")) {
+                addresses.endpoint(queue.spec().uri(), "spec.uri", queue.source());
+            } else {
+                queue.source()
+                        .error(
+                                "spec.uri",
+                                "must be an SQS queue, such as aws2-sqs:serai-dead-letters?region=eu-west-1");
+            }
+        }
+        return queues.isEmpty() ? null : queues.get(0).spec().uri();
+    }
+
+    private static <S> List<Resource<S>> unique(List<Resource<S>> resources, Function<Metadata, String> identity) {
+        Map<String, Resource<S>> byName = new LinkedHashMap<>();
+        for (Resource<S> resource : resources) {
+            Resource<S> first = byName.putIfAbsent(identity.apply(resource.metadata()), resource);
+            if (first != null) {
+                resource.source()
+                        .error("metadata.name", "this name is taken at " + first.source() + "; choose another");
+            }
+        }
+        return List.copyOf(byName.values());
+    }
+
+    private static String qualifiedName(Metadata metadata) {
+        return metadata.namespace() + "/" + metadata.name();
+    }
+
+    /** An engine serves every namespace and names a file, and some file systems ignore case. */
+    private static String fileName(Metadata metadata) {
+        return metadata.name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,53 @@
+package dev.serai.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.serai.event.Excerpt;
+import dev.serai.runtime.InvalidResourcesException;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** Exits with 0 on success, 1 on a failure that it has explained, and 2 on wrong usage. */
+@Command(
+        name = "serai",
+        description = "A CloudEvents event bus on Apache Camel.",
+        mixinStandardHelpOptions = true,
+        scope = CommandLine.ScopeType.INHERIT,
+        versionProvider = Main.Version.class,
+        subcommands = {RunCommand.class, LintCommand.class})
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        System.exit(commandLine().execute(arguments));
+    }
+
+    static CommandLine commandLine() {
+        return new CommandLine(new Main())
+                .setExpandAtFiles(false)
+                .setExecutionExceptionHandler((failure, command, parsed) -> {
+                    LoggerFactory.getLogger(Main.class).debug("The command failed", failure);
+                    command.getErr().println("serai: " + explain(failure));
+                    return 1;
+                });
+    }
+
+    private static String explain(Throwable failure) {
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof InvalidResourcesException) {
+                return String.valueOf(cause.getMessage());
+            }
+        }
+        return Excerpt.of(failure);
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {
+                "Serai " + requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "(unpackaged)")
+            };
+        }
+    }
+}

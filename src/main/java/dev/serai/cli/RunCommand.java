@@ -1,0 +1,119 @@
+package dev.serai.cli;
+
+import dev.serai.runtime.Bootstrap;
+import dev.serai.runtime.PackedRoutes;
+import java.io.PrintWriter;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Properties;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
+import org.apache.camel.CamelContext;
+import org.apache.camel.StartupSummaryLevel;
+import org.apache.camel.impl.DefaultCamelContext;
+import org.apache.camel.support.PluginHelper;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(name = "run", description = "Runs the bus until it is stopped.", sortOptions = false)
+@SuppressWarnings("NullAway.Init")
+final class RunCommand implements Callable<Integer> {
+    @Spec
+    private CommandSpec command;
+
+    @Option(
+            names = "--config",
+            paramLabel = "DIR",
+            description = "The folder of resource files. Default: config, if it exists.")
+    private @Nullable Path config;
+
+    @Option(
+            names = "--data",
+            paramLabel = "DIR",
+            description = "The folder for the local engine and the store. Default: data.")
+    private @Nullable Path data;
+
+    @Option(names = "--port", paramLabel = "N", description = "The HTTP port; 0 takes any free one. Default: 8080.")
+    private @Nullable Integer port;
+
+    @Option(names = "--host", paramLabel = "H", description = "The loopback address to listen on. Default: 127.0.0.1.")
+    private @Nullable String host;
+
+    @Option(
+            names = "--routes",
+            paramLabel = "DIR",
+            description = "Camel YAML routes to add. One with a built-in route's id replaces it.")
+    private @Nullable Path routes;
+
+    @Override
+    public Integer call() throws Exception {
+        CamelContext context = new DefaultCamelContext();
+        context.setStartupSummaryLevel(StartupSummaryLevel.Off);
+        context.getShutdownStrategy().setTimeout(2);
+        configure(context);
+        CountDownLatch stopped = new CountDownLatch(1);
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(
+                        () -> {
+                            context.stop();
+                            stopped.countDown();
+                        },
+                        "serai-stop"));
+        if (routes != null) {
+            loadRoutes(context, routes);
+        }
+        PackedRoutes.loadBootstrap(context);
+        context.start();
+        Bootstrap bus = context.getRegistry().mandatoryFindSingleByType(Bootstrap.class);
+        URI url = bus.url().orElseThrow();
+        bus.ready().get();
+        PrintWriter out = command.commandLine().getOut();
+        out.println("Serai is ready on " + url + ". Publish an event:");
+        out.println(
+                "  curl -i " + url + "/api/events/pub -H 'Content-Type: application/cloudevents+json' -d '"
+                        + "{\"specversion\":\"1.0\",\"id\":\"1\",\"source\":\"/shop\",\"type\":\"order.created\",\"data\":{\"orderId\":42}}'");
+        out.flush();
+        stopped.await();
+        return 0;
+    }
+
+    /** An option beats the environment and system properties, which beat the defaults. */
+    private void configure(CamelContext context) {
+        Properties defaults = new Properties();
+        defaults.setProperty("serai.http.port", "8080");
+        if (Files.isDirectory(Path.of("config"))) {
+            defaults.setProperty("serai.config", "config");
+        }
+        context.getPropertiesComponent().setInitialProperties(defaults);
+        // This process is Serai's own, and Camel ranks system properties above all else.
+        set("serai.config", config);
+        set("serai.data", data);
+        set("serai.http.port", port);
+        set("serai.http.host", host);
+    }
+
+    private static void set(String property, @Nullable Object value) {
+        if (value != null) {
+            System.setProperty(property, value.toString());
+        }
+    }
+
+    private static void loadRoutes(CamelContext context, Path folder) throws Exception {
+        if (!Files.isDirectory(folder)) {
+            throw new IllegalArgumentException("--routes: there is no folder " + folder);
+        }
+        try (Stream<Path> files = Files.list(folder)) {
+            PluginHelper.getRoutesLoader(context)
+                    .loadRoutes(files.filter(
+                                    file -> file.getFileName().toString().matches("[^.].*\\.yaml"))
+                            .sorted()
+                            .map(file -> PluginHelper.getResourceLoader(context).resolveResource("file:" + file))
+                            .toList());
+        }
+    }
+}

@@ -1,0 +1,39 @@
+package dev.serai.deadletter;
+
+import dev.serai.event.Excerpt;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Why something was given up on.
+ *
+ * @param attempts how often the subscriber was called
+ * @param status the last HTTP status, if there was one
+ * @param excerpt the start of the last reply, made safe
+ */
+public record Failure(
+        Reason reason,
+        String detail,
+        int attempts,
+        @Nullable Integer status,
+        @Nullable String excerpt) {
+    public enum Reason {
+        /** A record in an engine cannot be an event. */
+        MALFORMED,
+        /** The subscriber answered with a status that its policy does not retry. */
+        REJECTED,
+        /** Every attempt that the policy allows has failed. */
+        RETRIES_EXHAUSTED,
+        /** A step in one of the bus's routes threw. */
+        ROUTE_FAILED;
+
+        /** As users see it. */
+        public String label() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
+    }
+
+    public static Failure of(Reason reason, Throwable cause) {
+        return new Failure(reason, Excerpt.of(cause), 0, null, null);
+    }
+}

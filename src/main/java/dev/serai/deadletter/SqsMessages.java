@@ -1,0 +1,100 @@
+package dev.serai.deadletter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.serai.event.Excerpt;
+import dev.serai.event.Slice;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A dead letter as SQS messages. SQS takes ten attributes, counts them towards a message's size, takes no empty value,
+ * and refuses or silently replaces characters that XML does not allow.
+ */
+final class SqsMessages {
+    record Message(String body, Map<String, Object> attributes) {
+        /** As SQS counts: the body, and each attribute's name, type and value. */
+        int size() {
+            int size = body.getBytes(UTF_8).length;
+            for (Map.Entry<String, Object> attribute : attributes.entrySet()) {
+                size += (attribute.getKey() + "Number.int" + attribute.getValue()).getBytes(UTF_8).length;
+            }
+            return size;
+        }
+    }
+
+    /** Holds the longest attributes and a manifest. */
+    static final int LEAST_SIZE = 8192;
+
+    private static final int PART_OVERHEAD = 128;
+
+    private SqsMessages() {}
+
+    /** One message, or the parts of a letter too large for one and then their manifest, to be sent in this order. */
+    static List<Message> of(DeadLetter letter, int maxSize) {
+        String text = Slice.of(letter.body()).text();
+        Message whole = text != null && text.codePoints().allMatch(SqsMessages::isAllowed)
+                ? new Message(text, attributes(letter, null))
+                : new Message(Base64.getEncoder().encodeToString(letter.body()), attributes(letter, "base64"));
+        return whole.size() <= maxSize ? List.of(whole) : parts(letter, maxSize);
+    }
+
+    private static List<Message> parts(DeadLetter letter, int maxSize) {
+        byte[] body = letter.body();
+        String id = UUID.randomUUID().toString();
+        int partBytes = (maxSize - PART_OVERHEAD) / 4 * 3;
+        int count = (body.length + partBytes - 1) / partBytes;
+        List<Message> messages = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
+            byte[] part = Arrays.copyOfRange(body, i * partBytes, Math.min(body.length, (i + 1) * partBytes));
+            messages.add(new Message(Base64.getEncoder().encodeToString(part), Map.of("part", id + "/" + (i + 1))));
+        }
+        String manifest = "{\"id\":\"" + id + "\",\"parts\":" + count + ",\"bytes\":" + body.length + ",\"sha256\":\""
+                + sha256(body) + "\"}";
+        messages.add(new Message(manifest, attributes(letter, "parts")));
+        return messages;
+    }
+
+    private static Map<String, Object> attributes(DeadLetter letter, @Nullable String encoding) {
+        Map<String, Object> attributes = new LinkedHashMap<>();
+        BiConsumer<String, @Nullable Object> put = (name, value) -> {
+            if (value != null && !value.toString().isBlank()) {
+                attributes.put(name, value instanceof String text ? Excerpt.of(text, 400) : value);
+            }
+        };
+        Failure failure = letter.failure();
+        put.accept("namespace", letter.namespace());
+        put.accept("subscription", letter.subscription());
+        put.accept("reason", failure.reason().label());
+        put.accept("detail", failure.detail());
+        put.accept("attempts", failure.attempts());
+        put.accept("status", failure.status());
+        put.accept("excerpt", failure.excerpt());
+        put.accept("origin", letter.origin());
+        put.accept("time", letter.time().toString());
+        put.accept("encoding", encoding);
+        return attributes;
+    }
+
+    private static boolean isAllowed(int c) {
+        return c == '\t' || c == '\n' || c == '\r' || (c >= ' ' && c != 0xFFFE && c != 0xFFFF);
+    }
+
+    private static String sha256(byte[] bytes) {
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
+        } catch (NoSuchAlgorithmException e) {
+            throw new AssertionError("every Java has SHA-256", e);
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package dev.serai.delivery;
+
+/**
+ * Bounds the bytes of all events in flight. Half is reserved in equal shares, so that no subscription can starve
+ * another. The other half is lent to whoever is busy, in shares that shrink as it fills.
+ */
+final class Budget {
+    /** The heap that a delivery takes besides its event. */
+    static final int DELIVERY_WEIGHT = 160;
+
+    private final long bytes;
+    private final long reserve;
+    private long used;
+
+    Budget(long bytes, int windows) {
+        this.bytes = bytes;
+        this.reserve = bytes / 2 / windows;
+    }
+
+    /** The most that one subscription may hold now. */
+    long share(boolean mayBorrow) {
+        return reserve + (mayBorrow ? Math.max(0, bytes / 2 - used) / 2 : 0);
+    }
+
+    boolean isSpent() {
+        return used >= bytes;
+    }
+
+    void take(Routed routed) {
+        used += DELIVERY_WEIGHT + (routed.holders++ == 0 ? routed.weight : 0);
+    }
+
+    void release(Routed routed) {
+        used -= DELIVERY_WEIGHT + (--routed.holders == 0 ? routed.weight : 0);
+    }
+}

@@ -1,0 +1,215 @@
+package dev.serai.delivery;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.serai.catalog.Subscription;
+import dev.serai.engine.Position;
+import dev.serai.engine.PositionGoneException;
+import dev.serai.event.Excerpt;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Feeds detached cursors from the log until they stand with the head again.
+ *
+ * <p>A partition has one read at a time, and a read feeds every detached cursor within its range, so laggards that are
+ * close to each other cost one read. Reads go up through a partition's waiting cursors and then start again at the
+ * lowest, which merges such groups and starves none. What the head passes during a read is kept, so that a read which
+ * reaches the head's old position rejoins at its present one, however busy the log is.
+ */
+final class CatchUp {
+    private static final Logger LOG = LoggerFactory.getLogger(CatchUp.class);
+    private static final int LEAST_BYTES = 64 << 10;
+    private static final int MOST_BYTES = 2 << 20;
+    private static final long RETRY_NANOS = Duration.ofSeconds(2).toNanos();
+
+    /** A reader that stays with a partition for a while finds its next records fetched. */
+    private static final int READS_PER_VISIT = 8;
+
+    /** One read of a range. */
+    static final class Read {
+        private final Cursor leader;
+        private final Position from;
+        private final Position until;
+        private @Nullable List<Routed> passed = new ArrayList<>();
+        private long passedBytes;
+
+        private Read(Cursor leader) {
+            this.leader = leader;
+            this.from = leader.next();
+            this.until = leader.partition.head();
+        }
+
+        void passed(Routed routed) {
+            passedBytes += routed.weight;
+            if (passedBytes > MOST_BYTES) {
+                passed = null;
+            } else if (passed != null) {
+                passed.add(routed);
+            }
+        }
+    }
+
+    private static final class Visit {
+        @Nullable
+        Position readUpTo;
+
+        int reads;
+    }
+
+    private final Scheduler scheduler;
+    private final Executor readers;
+    private final Map<Partition, Visit> behind = new LinkedHashMap<>();
+    private final Set<Lanes> leading = new HashSet<>();
+    private boolean worthALook;
+    private long warnedAt;
+
+    CatchUp(Scheduler scheduler, Executor readers) {
+        this.scheduler = scheduler;
+        this.readers = readers;
+        this.warnedAt = scheduler.loop().nanoTime() - Scheduler.WARNING_NANOS;
+    }
+
+    void watch(Partition partition) {
+        behind.computeIfAbsent(partition, unused -> new Visit());
+        look();
+    }
+
+    /** A detached cursor may have room now. */
+    void look() {
+        worthALook = true;
+        scheduler.requestTurn();
+    }
+
+    void startReads() {
+        if (!worthALook || leading.size() == Scheduler.CATCH_UP_READERS) {
+            return;
+        }
+        worthALook = false;
+        behind.keySet()
+                .removeIf(partition ->
+                        !partition.isReading() || partition.detached().isEmpty());
+        for (Partition partition : List.copyOf(behind.keySet())) {
+            Visit visit = requireNonNull(behind.get(partition));
+            Cursor leader = partition.read == null && leading.size() < Scheduler.CATCH_UP_READERS
+                    ? leader(partition, visit.readUpTo)
+                    : null;
+            if (leader != null) {
+                start(new Read(leader), visit);
+                if (++visit.reads % READS_PER_VISIT == 0) {
+                    behind.remove(partition);
+                    behind.put(partition, visit);
+                }
+            }
+        }
+    }
+
+    /** The lowest cursor with room that lies above the last read, or else the lowest of all. */
+    private @Nullable Cursor leader(Partition partition, @Nullable Position readUpTo) {
+        return partition.detached().stream()
+                .filter(cursor -> cursor.lanes.hasRoom() && !leading.contains(cursor.lanes))
+                .min(Comparator.comparing((Cursor cursor) -> readUpTo != null && !readUpTo.isBefore(cursor.next()))
+                        .thenComparing(Cursor::next))
+                .orElse(null);
+    }
+
+    private void start(Read read, Visit visit) {
+        Partition partition = read.leader.partition;
+        int records = read.leader.lanes.freeEvents();
+        int bytes = (int) Math.max(LEAST_BYTES, Math.min(MOST_BYTES, read.leader.lanes.freeBytes() / 2));
+        partition.read = read;
+        leading.add(read.leader.lanes);
+        CompletableFuture.supplyAsync(
+                        () -> partition.source.read(partition.name, read.from, read.until, records, bytes), readers)
+                .whenCompleteAsync(
+                        (stretch, failure) -> {
+                            leading.remove(read.leader.lanes);
+                            if (failure == null) {
+                                partition.read = null;
+                                visit.readUpTo = stretch.next();
+                                feed(read, stretch);
+                            } else {
+                                failed(partition, requireNonNullElse(failure.getCause(), failure));
+                            }
+                            look();
+                        },
+                        scheduler.loop());
+    }
+
+    private static void feed(Read read, Partition.Stretch stretch) {
+        Partition partition = read.leader.partition;
+        if (!partition.isReading()) {
+            return;
+        }
+        List<Routed> passed = stretch.next().isBefore(read.until) ? null : read.passed;
+        Position next = passed == null ? stretch.next() : partition.head();
+        Set<Cursor> fed = new LinkedHashSet<>(partition.detached());
+        fed.removeIf(cursor -> cursor.next().isBefore(read.from) || next.isBefore(cursor.next()));
+        stretch.routed().forEach(routed -> offer(routed, partition, fed));
+        if (passed != null) {
+            passed.forEach(routed -> offer(routed, partition, fed));
+        }
+        fed.forEach(cursor -> cursor.moveTo(next));
+    }
+
+    private static void offer(Routed routed, Partition partition, Set<Cursor> fed) {
+        if (routed.isMalformed()) {
+            boolean unchecked = partition.isUnchecked(routed.position);
+            for (Cursor cursor : unchecked ? List.copyOf(fed) : List.of(partition.malformedCursor())) {
+                offer(routed, cursor, fed);
+            }
+        }
+        for (Subscription subscription : routed.matches) {
+            offer(routed, partition.cursor(subscription), fed);
+        }
+    }
+
+    private static void offer(Routed routed, Cursor cursor, Set<Cursor> fed) {
+        if (fed.contains(cursor) && cursor.wants(routed)) {
+            if (cursor.lanes.isFull(routed)) {
+                cursor.detachAt(routed.position);
+                fed.remove(cursor);
+            } else {
+                cursor.add(routed);
+            }
+        }
+    }
+
+    private void failed(Partition partition, Throwable failure) {
+        if (failure instanceof PositionGoneException gone && partition.isReading()) {
+            partition.read = null;
+            for (Cursor cursor : List.copyOf(partition.detached())) {
+                if (cursor.next().isBefore(gone.earliest())) {
+                    LOG.error(Claims.deleted(
+                            cursor.lanes.toString(),
+                            partition.source.origin(partition.name, cursor.next()),
+                            gone.earliest()));
+                    cursor.moveTo(gone.earliest());
+                }
+            }
+            return;
+        }
+        long now = scheduler.loop().nanoTime();
+        if (partition.isReading() && now - warnedAt >= Scheduler.WARNING_NANOS) {
+            warnedAt = now;
+            LOG.warn("Catching up on {} must wait: {}", partition.name, Excerpt.of(failure));
+        }
+        scheduler.loop().schedule(RETRY_NANOS, () -> {
+            partition.read = null;
+            look();
+        });
+    }
+}

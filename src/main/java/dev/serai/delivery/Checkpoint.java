@@ -1,0 +1,61 @@
+package dev.serai.delivery;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.serai.engine.Position;
+import dev.serai.engine.State;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/**
+ * How far each subscription has settled one partition. Most stand at the same place, so it is stored as positions, each
+ * with ranges of serial numbers: {@code {"8812": "1-40,42", "77": "41"}}.
+ *
+ * @param epoch identifies the owner's claim
+ * @param positions by the serial number of an {@link Enrolment}
+ */
+record Checkpoint(long epoch, Map<Long, Position> positions) {
+
+    static Checkpoint parse(String key, State.Entry entry) {
+        JsonNode json = StateFormat.parse(key, entry);
+        Map<Long, Position> positions = new HashMap<>();
+        for (Map.Entry<String, JsonNode> at : json.path("positions").properties()) {
+            Position position = Position.parse(at.getKey());
+            for (String range : at.getValue().asText().split(",", -1)) {
+                int dash = range.indexOf('-');
+                long last = Long.parseLong(range.substring(dash + 1));
+                for (long serial = dash < 0 ? last : Long.parseLong(range.substring(0, dash));
+                        serial <= last;
+                        serial++) {
+                    positions.put(serial, position);
+                }
+            }
+        }
+        return new Checkpoint(json.path("epoch").asLong(), positions);
+    }
+
+    String format() {
+        Map<Position, SortedSet<Long>> serials = new TreeMap<>();
+        positions.forEach((serial, position) ->
+                serials.computeIfAbsent(position, unused -> new TreeSet<>()).add(serial));
+        ObjectNode json = StateFormat.create().put("epoch", epoch);
+        ObjectNode at = json.putObject("positions");
+        serials.forEach((position, here) -> at.put(position.toString(), ranges(here)));
+        return json.toString();
+    }
+
+    private static String ranges(SortedSet<Long> serials) {
+        StringBuilder text = new StringBuilder();
+        for (long serial : serials) {
+            if (!serials.contains(serial - 1)) {
+                text.append(text.isEmpty() ? "" : ",").append(serial);
+            } else if (!serials.contains(serial + 1)) {
+                text.append('-').append(serial);
+            }
+        }
+        return text.toString();
+    }
+}

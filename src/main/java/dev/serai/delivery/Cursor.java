@@ -1,0 +1,138 @@
+package dev.serai.delivery;
+
+import dev.serai.engine.Position;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One subscription's place in one partition.
+ *
+ * <pre>
+ *            window full, or events dropped
+ * attached ──────────────────────────────────► detached
+ *          ◄──────────────────────────────────
+ *            catch-up has reached the head
+ * </pre>
+ *
+ * Every position before {@link #next} that matches is settled or among the unsettled deliveries. An attached cursor is
+ * fed by the head, and the same holds up to the head.
+ */
+final class Cursor {
+    final Partition partition;
+    final Lanes lanes;
+    private Position next;
+    private boolean attached = true;
+    private @Nullable Delivery oldest;
+    private @Nullable Delivery newest;
+    private long added;
+    private long newestStarted;
+
+    Cursor(Partition partition, Lanes lanes, Position next) {
+        this.partition = partition;
+        this.lanes = lanes;
+        this.next = next;
+    }
+
+    /** Where to resume after a crash: everything before it is settled. */
+    Position checkpoint() {
+        if (oldest != null) {
+            return oldest.routed.position;
+        }
+        return attached ? next.max(partition.head()) : next;
+    }
+
+    Position next() {
+        return next;
+    }
+
+    boolean isAttached() {
+        return attached;
+    }
+
+    boolean wants(Routed routed) {
+        return !routed.position.isBefore(next);
+    }
+
+    /** Records how far the cursor has been fed, and so whether it stands with the head or behind it. */
+    void moveTo(Position position) {
+        setNext(position, !position.isBefore(partition.head()));
+    }
+
+    /** Leaves the head at a position that the head is about to pass, or has passed. */
+    void detachAt(Position position) {
+        setNext(position, false);
+    }
+
+    void add(Routed routed) {
+        Delivery delivery = new Delivery(routed, this, ++added);
+        delivery.earlier = newest;
+        if (newest == null) {
+            oldest = delivery;
+        } else {
+            newest.later = delivery;
+        }
+        newest = delivery;
+        lanes.add(delivery);
+    }
+
+    void started(Delivery delivery) {
+        newestStarted = Math.max(newestStarted, delivery.number);
+    }
+
+    void unlink(Delivery delivery) {
+        if (delivery.earlier == null) {
+            oldest = delivery.later;
+        } else {
+            delivery.earlier.later = delivery.later;
+        }
+        if (delivery.later == null) {
+            newest = delivery.earlier;
+        } else {
+            delivery.later.earlier = delivery.earlier;
+        }
+        delivery.earlier = null;
+        delivery.later = null;
+        partition.changed();
+    }
+
+    /** Gives deliveries back to the log, newest first. It stops at one that was started, so nothing is sent twice. */
+    void shed(BooleanSupplier whileTrue) {
+        while (newest != null && newest.number > newestStarted && whileTrue.getAsBoolean()) {
+            detachAt(newest.routed.position);
+            lanes.remove(newest);
+        }
+    }
+
+    /** Whether one of its deliveries is under way or about to be. */
+    boolean isBusy() {
+        for (Delivery delivery = oldest; delivery != null; delivery = delivery.later) {
+            if (delivery.state == Delivery.State.RUNNING
+                    || (delivery.state == Delivery.State.READY && !lanes.isHeld())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Drops all but the running deliveries, which hold their keys until they end. */
+    void close() {
+        for (Delivery delivery = newest; delivery != null; ) {
+            Delivery earlier = delivery.earlier;
+            if (delivery.state != Delivery.State.RUNNING) {
+                lanes.remove(delivery);
+            }
+            delivery = earlier;
+        }
+        lanes.forget(this);
+    }
+
+    private void setNext(Position position, boolean attach) {
+        next = position;
+        partition.changed();
+        if (attach != attached) {
+            attached = attach;
+            lanes.attachmentChanged(this);
+            partition.attachmentChanged(this);
+        }
+    }
+}

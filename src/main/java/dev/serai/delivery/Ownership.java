@@ -1,0 +1,138 @@
+package dev.serai.delivery;
+
+import dev.serai.engine.Position;
+import dev.serai.event.Excerpt;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The partitions that one head owns: claims them, checkpoints them, and hands them back. Thread-safe; blocks. */
+final class Ownership {
+    private static final Logger LOG = LoggerFactory.getLogger(Ownership.class);
+
+    /** How long deliveries under way get to finish before their partition is handed back. */
+    private static final Duration GRACE = Duration.ofSeconds(5);
+
+    private static final long LOOK_NANOS = Duration.ofMillis(5).toNanos();
+
+    private final String engine;
+    private final Claims claims;
+    private final Scheduler scheduler;
+    private final Partition.Source source;
+    private final Map<String, Partition> partitions = new ConcurrentHashMap<>();
+    private final AtomicReference<Map<String, Position>> progress = new AtomicReference<>(Map.of());
+    private volatile boolean fenced;
+    private boolean failing;
+
+    Ownership(String engine, Claims claims, Scheduler scheduler, Partition.Source source) {
+        this.engine = engine;
+        this.claims = claims;
+        this.scheduler = scheduler;
+        this.source = source;
+    }
+
+    /** Returns where the head is to start in each partition that it got. */
+    synchronized Map<String, Position> claim(Set<String> names) {
+        Map<String, Position> heads = new HashMap<>();
+        claims.claim(names).forEach((name, resume) -> {
+            Partition partition = new Partition(name, source, scheduler, resume.head(), resume.checkedFrom());
+            scheduler.loop().execute(() -> partition.open(resume.positions()));
+            partitions.put(name, partition);
+            heads.put(name, resume.head());
+        });
+        return heads;
+    }
+
+    @Nullable
+    Partition partition(String name) {
+        return partitions.get(name);
+    }
+
+    /** Whether another instance has claimed one of the partitions. */
+    boolean isFenced() {
+        return fenced;
+    }
+
+    /** The slowest positions, if they were saved since the last call. */
+    Map<String, Position> takeProgress() {
+        return progress.getAndSet(Map.of());
+    }
+
+    synchronized void checkpoint() {
+        List<Partition> owned = List.copyOf(partitions.values());
+        Map<String, List<Position>> moved = onLoop(() -> {
+            Map<String, List<Position>> positions = new HashMap<>();
+            owned.forEach(partition -> Optional.ofNullable(partition.changedCheckpoints())
+                    .ifPresent(at -> positions.put(partition.name, at)));
+            return positions;
+        });
+        if (!moved.isEmpty() || failing) {
+            save(moved);
+        }
+    }
+
+    /** Stops delivering from the partitions. If {@code orderly}, it first lets deliveries finish, and saves. */
+    synchronized void release(Set<String> names, boolean orderly) {
+        List<Partition> leaving =
+                names.stream().map(partitions::remove).filter(Objects::nonNull).toList();
+        CompletableFuture<Map<String, List<Position>>> closed = new CompletableFuture<>();
+        scheduler.loop().execute(() -> {
+            leaving.forEach(Partition::stopReading);
+            scheduler.requestTurn();
+            closeWhenQuiet(leaving, scheduler.loop().nanoTime() + (orderly ? GRACE.toNanos() : 0), closed);
+        });
+        Map<String, List<Position>> last = closed.join();
+        if (orderly && !leaving.isEmpty()) {
+            save(last);
+        }
+        claims.release(names);
+    }
+
+    void releaseAll() {
+        release(Set.copyOf(partitions.keySet()), true);
+    }
+
+    private void closeWhenQuiet(
+            List<Partition> leaving, long deadline, CompletableFuture<Map<String, List<Position>>> closed) {
+        if (scheduler.loop().nanoTime() - deadline < 0 && leaving.stream().anyMatch(Partition::isBusy)) {
+            scheduler.loop().schedule(LOOK_NANOS, () -> closeWhenQuiet(leaving, deadline, closed));
+        } else {
+            closed.complete(leaving.stream().collect(Collectors.toMap(partition -> partition.name, Partition::close)));
+        }
+    }
+
+    private void save(Map<String, List<Position>> positions) {
+        positions.forEach(claims::update);
+        try {
+            if (!claims.save()) {
+                fenced = true;
+            }
+            progress.set(claims.slowest());
+            failing = false;
+        } catch (RuntimeException e) {
+            if (!failing) {
+                LOG.warn(
+                        "Engine {}: positions cannot be saved, so a restart would repeat events: {}",
+                        engine,
+                        Excerpt.of(e));
+            }
+            failing = true;
+        }
+    }
+
+    private <T> T onLoop(Supplier<T> task) {
+        return CompletableFuture.supplyAsync(task, scheduler.loop()).join();
+    }
+}

@@ -1,0 +1,77 @@
+package dev.serai.delivery.subscriber;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.serai.event.Excerpt;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.handler.codec.DateFormatter;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpUtil;
+import java.io.ByteArrayOutputStream;
+import java.time.Clock;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** An HTTP response while it arrives. Only the start of a refusal's body is kept. */
+final class HttpAnswer {
+    /** Past this, a new connection is cheaper than reading on, and a body without end cannot hold a lane. */
+    private static final int MOST_READ = 64 << 10;
+
+    /** Far more than the excerpt, so that a secret which starts in the excerpt is seen whole. */
+    private static final int MOST_KEPT = 8 << 10;
+
+    private static final int EXCERPT = 200;
+    private static final Duration LONGEST_WAIT = Duration.ofHours(1);
+    private static final int SWITCHING_PROTOCOLS = 101;
+
+    private final HttpResponse head;
+    private @Nullable ByteArrayOutputStream kept;
+    private long read;
+
+    HttpAnswer(HttpResponse head) {
+        this.head = head;
+    }
+
+    static boolean isInterim(HttpResponse head) {
+        return head.status().code() < 200 && head.status().code() != SWITCHING_PROTOCOLS;
+    }
+
+    /** Says whether more is worth reading. */
+    boolean add(ByteBuf content) {
+        if (head.status().code() >= 300 && read < MOST_KEPT) {
+            kept = requireNonNullElse(kept, new ByteArrayOutputStream());
+            int length = (int) Math.min(content.readableBytes(), MOST_KEPT - read);
+            kept.writeBytes(ByteBufUtil.getBytes(content, content.readerIndex(), length));
+        }
+        read += content.readableBytes();
+        return read < MOST_READ;
+    }
+
+    boolean keepsAlive() {
+        return head.status().code() != SWITCHING_PROTOCOLS && HttpUtil.isKeepAlive(head);
+    }
+
+    Reply reply(Secrets secrets, Clock clock) {
+        int status = head.status().code();
+        if (status >= 200 && status < 300) {
+            return Reply.ACCEPTED;
+        }
+        String body = kept == null ? "" : secrets.hide(kept.toString(UTF_8)).strip();
+        return Reply.ofStatus(status, body.isEmpty() ? null : Excerpt.of(body, EXCERPT), retryAfter(clock));
+    }
+
+    private @Nullable Duration retryAfter(Clock clock) {
+        String value = head.headers().get(HttpHeaderNames.RETRY_AFTER, "").strip();
+        Duration wait;
+        if (value.matches("\\d{1,18}")) {
+            wait = Duration.ofSeconds(Long.parseLong(value));
+        } else {
+            var date = DateFormatter.parseHttpDate(value);
+            wait = date == null ? Duration.ZERO : Duration.between(clock.instant(), date.toInstant());
+        }
+        return wait.isZero() || wait.isNegative() ? null : wait.compareTo(LONGEST_WAIT) > 0 ? LONGEST_WAIT : wait;
+    }
+}

@@ -1,0 +1,228 @@
+package dev.serai.delivery.subscriber;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.serai.concurrent.Loop;
+import dev.serai.concurrent.NettyLoop;
+import dev.serai.event.Excerpt;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpResponseDecoder;
+import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.util.ReferenceCountUtil;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** One keep-alive connection, from the look-up of its host until it closes. It belongs to the loop. */
+final class HttpConnection extends ChannelInboundHandlerAdapter {
+    private static final long IDLE_NANOS = Duration.ofSeconds(30).toNanos();
+
+    private final HttpOrigin origin;
+    private final NettyLoop loop;
+    private @Nullable Channel channel;
+    private @Nullable HttpCall call;
+    private @Nullable HttpAnswer answer;
+    private boolean written;
+    private boolean reused;
+    private boolean closed;
+    private long deadline;
+    private Loop.@Nullable Timer timer;
+    private long timerAt;
+
+    HttpConnection(HttpOrigin origin) {
+        this.origin = origin;
+        this.loop = origin.shared.loop;
+    }
+
+    void send(HttpCall next) {
+        send(next, loop.nanoTime() + next.subscriber().timeout().toNanos());
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        try {
+            if (call == null) {
+                // Nothing was asked, so this could be taken for the next request's reply.
+                close();
+            } else if (((HttpObject) message).decoderResult().isFailure()) {
+                broken(answer == null ? "its reply is not HTTP" : "its reply is cut short");
+            } else {
+                read((HttpObject) message);
+            }
+        } finally {
+            ReferenceCountUtil.release(message);
+        }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        broken("it closed the connection without a reply");
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        broken(Excerpt.of(cause));
+    }
+
+    private void send(HttpCall next, long until) {
+        call = next;
+        written = false;
+        expireAt(until);
+        if (channel != null) {
+            write(channel, next);
+            return;
+        }
+        origin.resolve()
+                .whenCompleteAsync(
+                        (route, failure) -> {
+                            if (failure == null) {
+                                connect(route, 0);
+                            } else {
+                                broken(Excerpt.of(failure));
+                            }
+                        },
+                        loop);
+    }
+
+    /** Tries each of the host's addresses: localhost is often both ::1 and 127.0.0.1, with a server on only one. */
+    private void connect(HttpOrigin.Route route, int index) {
+        if (closed) {
+            return;
+        }
+        long share = (deadline - loop.nanoTime()) / (route.addresses().size() - index);
+        ChannelFuture connecting = loop.bootstrap()
+                .option(ChannelOption.TCP_NODELAY, true)
+                .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, (int)
+                        Math.max(1, Math.min(Integer.MAX_VALUE, share / 1_000_000)))
+                .handler(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel opened) {}
+                })
+                .connect(route.addresses().get(index), origin.address.port());
+        connecting.addListener(connected -> loop.run(() -> {
+            if (connected.isSuccess()) {
+                opened(connecting.channel(), route);
+            } else if (index + 1 < route.addresses().size()) {
+                connect(route, index + 1);
+            } else {
+                broken(Excerpt.of(connected.cause()));
+            }
+        }));
+    }
+
+    private void opened(Channel opened, HttpOrigin.Route route) {
+        channel = opened;
+        if (call == null) {
+            opened.close();
+            return;
+        }
+        if (route.tls() != null) {
+            opened.pipeline()
+                    .addLast(route.tls().newHandler(opened.alloc(), origin.address.host(), origin.address.port()));
+        }
+        opened.pipeline().addLast(new HttpResponseDecoder(new HttpDecoderConfig().setMaxHeaderSize(64 << 10)), this);
+        write(opened, call);
+    }
+
+    private void write(Channel to, HttpCall request) {
+        to.write(request.subscriber().encode(request.content(), to.alloc()), to.voidPromise());
+        origin.shared.flushSoon(to);
+        written = true;
+    }
+
+    private void read(HttpObject part) {
+        if (part instanceof HttpResponse head) {
+            answer = HttpAnswer.isInterim(head) ? null : new HttpAnswer(head);
+        }
+        if (answer != null && part instanceof HttpContent content) {
+            boolean wantsMore = answer.add(content.content());
+            if (part instanceof LastHttpContent || !wantsMore) {
+                // A reply can come before the request has left, and then the rest of that must not reach the server.
+                boolean sound = part instanceof LastHttpContent && answer.keepsAlive() && isDrained();
+                finish(sound, null);
+            }
+        }
+    }
+
+    private boolean isDrained() {
+        var unsent = requireNonNull(channel).unsafe().outboundBuffer();
+        return unsent != null && unsent.totalPendingWriteBytes() == 0;
+    }
+
+    private void broken(String why) {
+        HttpCall cut = call;
+        if (cut != null && reused && written && answer == null && !closed) {
+            // A server may close an idle connection just as a request leaves. That says nothing about the subscriber.
+            call = null;
+            close();
+            new HttpConnection(origin).send(cut, deadline);
+        } else {
+            finish(false, Reply.away(why));
+        }
+    }
+
+    /** A status that has arrived stands, whatever became of its body. */
+    private void finish(boolean reusable, @Nullable Reply otherwise) {
+        HttpCall ended = call;
+        HttpAnswer answered = answer;
+        call = null;
+        answer = null;
+        if (reusable) {
+            reused = true;
+            expireAt(loop.nanoTime() + IDLE_NANOS);
+            origin.release(this);
+        } else {
+            close();
+        }
+        if (ended != null) {
+            ended.done()
+                    .accept(
+                            answered == null
+                                    ? requireNonNull(otherwise)
+                                    : answered.reply(ended.subscriber().secrets(), origin.shared.clock));
+        }
+    }
+
+    private void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        origin.forget(this);
+        if (timer != null) {
+            timer.cancel();
+        }
+        if (channel != null) {
+            channel.close();
+        }
+    }
+
+    /** One timer serves many requests: when it fires early it is set again. */
+    private void expireAt(long time) {
+        deadline = time;
+        if (timer == null || timerAt - time > 0) {
+            if (timer != null) {
+                timer.cancel();
+            }
+            timerAt = time;
+            timer = loop.schedule(time - loop.nanoTime(), this::expire);
+        }
+    }
+
+    private void expire() {
+        timer = null;
+        if (deadline - loop.nanoTime() > 0) {
+            expireAt(deadline);
+        } else {
+            finish(false, call == null ? null : Reply.timedOut(call.subscriber().timeout()));
+        }
+    }
+}

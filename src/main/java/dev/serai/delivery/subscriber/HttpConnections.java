@@ -1,0 +1,62 @@
+package dev.serai.delivery.subscriber;
+
+import dev.serai.catalog.HttpAddress;
+import dev.serai.concurrent.NettyLoop;
+import io.netty.channel.Channel;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import java.time.Clock;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the HTTP subscribers on one loop share. Requests are flushed together once the loop's present task is over:
+ * waking a peer for each one costs more than building it.
+ */
+final class HttpConnections {
+    final NettyLoop loop;
+    final Executor blocking;
+    final Clock clock;
+    private final Map<String, HttpOrigin> origins = new HashMap<>();
+    private final Deque<Channel> unflushed = new ArrayDeque<>();
+    private final Runnable flush = this::flush;
+    private @Nullable SslContext tls;
+
+    HttpConnections(NettyLoop loop, Executor blocking, Clock clock) {
+        this.loop = loop;
+        this.blocking = blocking;
+        this.clock = clock;
+    }
+
+    HttpOrigin origin(HttpAddress address) {
+        return origins.computeIfAbsent(address.secure() + address.authority(), unused -> new HttpOrigin(address, this));
+    }
+
+    void flushSoon(Channel channel) {
+        if (unflushed.isEmpty()) {
+            loop.execute(flush);
+        }
+        unflushed.add(channel);
+    }
+
+    /** Trusts what the JVM trusts. Blocks the first time. */
+    synchronized SslContext tls() throws SSLException {
+        if (tls == null) {
+            tls = SslContextBuilder.forClient()
+                    .endpointIdentificationAlgorithm("HTTPS")
+                    .build();
+        }
+        return tls;
+    }
+
+    private void flush() {
+        while (!unflushed.isEmpty()) {
+            unflushed.remove().flush();
+        }
+    }
+}

@@ -1,0 +1,12 @@
+package dev.serai.delivery.subscriber;
+
+import java.util.function.Consumer;
+
+/** Sends one subscription's events. Called on the loop, which it must not block. */
+public interface Subscriber extends AutoCloseable {
+    /** Makes one attempt. {@code done} runs once, on the loop, within the subscriber's time-out. */
+    void send(Parcel parcel, Consumer<Reply> done);
+
+    @Override
+    default void close() {}
+}

@@ -1,0 +1,49 @@
+package dev.serai.engine;
+
+import dev.serai.event.Event;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * An engine. It is thread-safe, and every method but {@link #append} may block and throws an unchecked exception when
+ * the engine cannot be reached. {@link #prepare} must succeed before anything else is called.
+ */
+public interface Log extends AutoCloseable {
+    /** Connects, and creates what is missing. May be called again after a failure. */
+    void prepare();
+
+    /**
+     * Stores all the events, in order, or none. Never blocks. Completes once they are durable, or fails with an
+     * {@link AppendException}.
+     */
+    CompletableFuture<Void> append(List<Event> events);
+
+    /** For each partition, the first position that is still kept. */
+    Map<String, Position> starts();
+
+    /** For each partition, a position that every later append lies at or after. */
+    Map<String, Position> ends();
+
+    /** For each partition, the first record stored at or after the time, or else the end. */
+    Map<String, Position> positionsAt(Instant time);
+
+    /**
+     * Reads from the record that holds {@code from} towards {@code until}, which must not be past the end. It joins no
+     * group and commits nothing. It always advances, and passes the limits by at most one record.
+     *
+     * @throws PositionGoneException if the engine has deleted {@code from}
+     */
+    Batch read(String partition, Position from, Position until, int maxRecords, int maxBytes);
+
+    /** Joins the instances of this bus that share the partitions. */
+    Head follow(Head.Listener listener);
+
+    /** Shared by the instances of this bus, and by no other bus. */
+    State state();
+
+    /** Finishes the appends under way. May be called twice. */
+    @Override
+    void close();
+}

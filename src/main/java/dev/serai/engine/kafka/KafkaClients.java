@@ -1,0 +1,162 @@
+package dev.serai.engine.kafka;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.serai.engine.Head;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.function.Function;
+import org.apache.camel.component.kafka.KafkaClientFactory;
+import org.apache.camel.component.kafka.KafkaConfiguration;
+import org.apache.camel.component.kafka.KafkaEndpoint;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes clients from a {@code kafka:} endpoint. The options that the promise rests on are fixed. Serai's own tuning
+ * applies wherever the endpoint leaves an option at Camel's default.
+ */
+final class KafkaClients {
+    /** How long any one call may wait for the cluster. */
+    static final Duration TIMEOUT = Duration.ofSeconds(10);
+
+    private final KafkaEndpoint endpoint;
+    private final KafkaClientFactory factory;
+
+    KafkaClients(KafkaEndpoint endpoint) {
+        this.endpoint = endpoint;
+        this.factory = requireNonNullElse(
+                endpoint.getKafkaClientFactory(), endpoint.getComponent().getKafkaClientFactory());
+    }
+
+    String topic() {
+        return endpoint.getConfiguration().getTopic();
+    }
+
+    /** A member of the group that shares the partitions. */
+    Consumer<byte[], byte[]> member(String group) {
+        Properties properties = consumerProperties(Map.of(
+                ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG,
+                (int) Head.LEASE.toMillis(),
+                ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG,
+                1000,
+                // A long poll on an idle partition stalls every partition on its broker that still has records
+                // buffered. Taking all that was fetched at once keeps the buffer empty, and every partition in each
+                // fetch.
+                ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
+                Integer.MAX_VALUE,
+                ConsumerConfig.FETCH_MAX_BYTES_CONFIG,
+                2 << 20,
+                ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG,
+                512 << 10,
+                // New partitions are found only when metadata is refreshed.
+                ConsumerConfig.METADATA_MAX_AGE_CONFIG,
+                5000,
+                ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
+                CooperativeStickyAssignor.class.getName()));
+        properties.put(ConsumerConfig.GROUP_ID_CONFIG, group);
+        return consumer(properties);
+    }
+
+    /** A consumer in no group, which is only asked for records that exist. */
+    Consumer<byte[], byte[]> reader() {
+        Properties properties = consumerProperties(Map.of(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 2000));
+        properties.put(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 5);
+        properties.put(ConsumerConfig.FETCH_MIN_BYTES_CONFIG, 1);
+        properties.remove(ConsumerConfig.GROUP_ID_CONFIG);
+        properties.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
+        return consumer(properties);
+    }
+
+    @SuppressWarnings("unchecked")
+    Producer<byte[], byte[]> producer(@Nullable String transactionalId) {
+        Properties properties = properties(
+                KafkaConfiguration::createProducerProperties,
+                Map.of(
+                        ProducerConfig.LINGER_MS_CONFIG,
+                        0,
+                        ProducerConfig.BATCH_SIZE_CONFIG,
+                        64 << 10,
+                        ProducerConfig.MAX_BLOCK_MS_CONFIG,
+                        (int) TIMEOUT.toMillis(),
+                        ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG,
+                        (int) TIMEOUT.toMillis() / 2,
+                        // The topic's own limit decides what is too large.
+                        ProducerConfig.MAX_REQUEST_SIZE_CONFIG,
+                        16 << 20));
+        long leastDeliveryTimeout = number(properties, ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG)
+                + number(properties, ProducerConfig.LINGER_MS_CONFIG);
+        tune(
+                properties,
+                new KafkaConfiguration().createProducerProperties(),
+                Map.of(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, (int)
+                        Math.max(TIMEOUT.toMillis(), leastDeliveryTimeout)));
+        properties.put(ProducerConfig.ACKS_CONFIG, "all");
+        properties.put(ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, true);
+        properties.put(ProducerConfig.KEY_SERIALIZER_CLASS_CONFIG, ByteArraySerializer.class);
+        properties.put(ProducerConfig.VALUE_SERIALIZER_CLASS_CONFIG, ByteArraySerializer.class);
+        properties.remove(ProducerConfig.TRANSACTIONAL_ID_CONFIG);
+        if (transactionalId != null) {
+            properties.put(ProducerConfig.TRANSACTIONAL_ID_CONFIG, transactionalId);
+            // A transaction that a killed instance left open hides all later records until it times out.
+            properties.putIfAbsent(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, (int) TIMEOUT.toMillis());
+        }
+        return factory.getProducer(properties);
+    }
+
+    Admin admin() {
+        Properties properties = properties(KafkaConfiguration::createConsumerProperties, Map.of());
+        properties.put(ConsumerConfig.REQUEST_TIMEOUT_MS_CONFIG, (int) TIMEOUT.toMillis() / 2);
+        properties.put(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, (int) TIMEOUT.toMillis());
+        return Admin.create(properties);
+    }
+
+    private Properties consumerProperties(Map<String, Object> tuning) {
+        Properties properties = properties(KafkaConfiguration::createConsumerProperties, tuning);
+        properties.putIfAbsent(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, (int) TIMEOUT.toMillis());
+        properties.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
+        properties.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
+        properties.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
+        properties.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
+        properties.put(ConsumerConfig.KEY_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
+        properties.put(ConsumerConfig.VALUE_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
+        return properties;
+    }
+
+    @SuppressWarnings("unchecked")
+    private Consumer<byte[], byte[]> consumer(Properties properties) {
+        return factory.getConsumer(properties);
+    }
+
+    private Properties properties(Function<KafkaConfiguration, Properties> kind, Map<String, Object> tuning) {
+        Properties properties = kind.apply(endpoint.getConfiguration());
+        Properties camelDefaults = kind.apply(new KafkaConfiguration());
+        tune(properties, camelDefaults, tuning);
+        // Camel's 64 KiB would take many turns for one fetch; -1 lets the operating system size the buffer.
+        tune(properties, camelDefaults, Map.of(ConsumerConfig.RECEIVE_BUFFER_CONFIG, -1));
+        properties.put(ConsumerConfig.BOOTSTRAP_SERVERS_CONFIG, factory.getBrokers(endpoint.getConfiguration()));
+        endpoint.updateClassProperties(properties);
+        return properties;
+    }
+
+    private static void tune(Properties properties, Properties camelDefaults, Map<String, Object> tuning) {
+        tuning.forEach((name, value) -> {
+            if (Objects.equals(properties.get(name), camelDefaults.get(name))) {
+                properties.put(name, value);
+            }
+        });
+    }
+
+    private static long number(Properties properties, String name) {
+        return Long.parseLong(String.valueOf(properties.get(name)));
+    }
+}

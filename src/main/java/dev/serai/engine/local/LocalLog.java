@@ -1,0 +1,197 @@
+package dev.serai.engine.local;
+
+import dev.serai.engine.AppendException;
+import dev.serai.engine.Batch;
+import dev.serai.engine.Head;
+import dev.serai.engine.Log;
+import dev.serai.engine.LogRecord;
+import dev.serai.engine.Position;
+import dev.serai.engine.State;
+import dev.serai.event.Binding;
+import dev.serai.event.Event;
+import dev.serai.event.Excerpt;
+import dev.serai.event.RawRecord;
+import dev.serai.event.StructuredFormat;
+import dev.serai.store.Database;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.sql.ResultSet;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** A log in the data folder, which one process at a time owns by a file lock. */
+public final class LocalLog implements Log {
+    static final String PARTITION = "0";
+
+    /** SQLite numbers rows from 1, and positions start at 0. */
+    private static final List<List<String>> MIGRATIONS = List.of(List.of(
+            "CREATE TABLE events (number INTEGER PRIMARY KEY, stored_at INTEGER NOT NULL, event BLOB NOT NULL)",
+            "CREATE INDEX events_by_time ON events (stored_at)",
+            "CREATE TABLE state (key TEXT PRIMARY KEY, version INTEGER NOT NULL, value TEXT NOT NULL)"));
+
+    private static final String END = "SELECT coalesce(max(number), 0) FROM events";
+
+    private final FileChannel lock;
+    private final Database database;
+    private final Clock clock;
+    private final Object appended = new Object();
+    private long end;
+    private boolean closed;
+
+    /** Opens the file now, so that a folder in use or of a newer format stops the start. */
+    public LocalLog(Path dataFolder, String name, Clock clock) {
+        Path folder = dataFolder.resolve("engines");
+        this.clock = clock;
+        lock = lock(folder, name);
+        try {
+            database = new Database(folder.resolve(name + ".db"), MIGRATIONS);
+        } catch (RuntimeException e) {
+            unlock();
+            throw e;
+        }
+        end = database.read(sql -> sql.number(END));
+    }
+
+    @Override
+    public void prepare() {}
+
+    @Override
+    public CompletableFuture<Void> append(List<Event> events) {
+        List<byte[]> records = events.stream().map(StructuredFormat::writeExact).toList();
+        return database.write(sql -> {
+                    long now = clock.millis();
+                    for (byte[] record : records) {
+                        sql.update("INSERT INTO events (stored_at, event) VALUES (?, ?)", now, record);
+                    }
+                    return sql.number(END);
+                })
+                .handle((newEnd, failure) -> {
+                    if (failure != null) {
+                        throw new AppendException(AppendException.Kind.UNKNOWN, Excerpt.of(failure), failure);
+                    }
+                    synchronized (appended) {
+                        end = Math.max(end, newEnd);
+                        appended.notifyAll();
+                    }
+                    return null;
+                });
+    }
+
+    @Override
+    public Map<String, Position> starts() {
+        return position("SELECT coalesce(min(number) - 1, 0) FROM events");
+    }
+
+    @Override
+    public Map<String, Position> ends() {
+        return position(END);
+    }
+
+    @Override
+    public Map<String, Position> positionsAt(Instant time) {
+        return position(
+                "SELECT coalesce(min(number) - 1, (" + END
+                        + ")) FROM events INDEXED BY events_by_time WHERE stored_at >= ?",
+                time.toEpochMilli());
+    }
+
+    @Override
+    public Batch read(String partition, Position from, Position until, int maxRecords, int maxBytes) {
+        long limit = until.offset() + (until.index() > 0 ? 1 : 0);
+        return database.read(sql -> {
+            List<LogRecord> records = new ArrayList<>();
+            long next = from.offset();
+            try (ResultSet rows = sql.query(
+                    "SELECT number, stored_at, event FROM events WHERE number > ? AND number <= ? ORDER BY number",
+                    next,
+                    limit)) {
+                for (long bytes = 0; records.size() < maxRecords && bytes < maxBytes && rows.next(); ) {
+                    next = rows.getLong(1);
+                    RawRecord raw = new RawRecord(Binding.HTTP, List.of(), null, rows.getBytes(3));
+                    records.add(new LogRecord(Position.of(next - 1), rows.getLong(2), raw));
+                    bytes += raw.size();
+                }
+            }
+            return new Batch(partition, records, Position.of(next).min(until));
+        });
+    }
+
+    @Override
+    public Head follow(Head.Listener listener) {
+        return new LocalHead(this, listener);
+    }
+
+    @Override
+    public State state() {
+        return new LocalState(database);
+    }
+
+    @Override
+    public synchronized void close() {
+        if (!closed) {
+            closed = true;
+            try {
+                database.close();
+            } finally {
+                unlock();
+            }
+        }
+    }
+
+    /** The end of the log, as soon as it lies past {@code position} or the time is up. */
+    @SuppressWarnings("WaitNotInLoop")
+    Position awaitEnd(Position position, Duration wait) throws InterruptedException {
+        synchronized (appended) {
+            if (end <= position.offset()) {
+                appended.wait(Math.max(1, wait.toMillis()));
+            }
+            return Position.of(end);
+        }
+    }
+
+    private Map<String, Position> position(String query, Object... arguments) {
+        return Map.of(PARTITION, Position.of(database.read(sql -> sql.number(query, arguments))));
+    }
+
+    private static FileChannel lock(Path folder, String name) {
+        try {
+            Files.createDirectories(folder);
+            FileChannel channel = FileChannel.open(
+                    folder.resolve(name + ".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+            if (!tryLock(channel)) {
+                channel.close();
+                throw new IllegalStateException("another Serai is using the engine " + name + " in "
+                        + folder.getParent() + "; stop it, or give this one its own data folder");
+            }
+            return channel;
+        } catch (IOException e) {
+            throw new UncheckedIOException("the data folder " + folder.getParent() + " cannot be written: " + e, e);
+        }
+    }
+
+    private static boolean tryLock(FileChannel channel) throws IOException {
+        try {
+            return channel.tryLock() != null;
+        } catch (OverlappingFileLockException heldInThisProcess) {
+            return false;
+        }
+    }
+
+    private void unlock() {
+        try {
+            lock.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+package dev.serai.event;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.camel.cloudevents.CloudEvent;
+import org.jspecify.annotations.Nullable;
+
+/** How a transport carries attributes as headers: the binary content mode of its CloudEvents binding. */
+public enum Binding {
+    HTTP("ce-", "content-type", true),
+    KAFKA("ce_", "content-type", false),
+    NATS("ce-", "ce-datacontenttype", true),
+    CAMEL("CamelCloudEvent", CloudEvent.CAMEL_CLOUD_EVENT_DATA_CONTENT_TYPE, false);
+
+    static final String CONTENT_TYPE = "content-type";
+
+    private static final List<Header> STRUCTURED_HEADERS = List.of(Header.of(CONTENT_TYPE, MediaTypes.STRUCTURED));
+    private static final List<String> COMMON = List.of(
+            "id", "source", "type", "specversion", "subject", "time", "partitionkey", "dataschema", "datacontenttype");
+    private static final List<String> CAMEL_SUFFIXES = List.of(
+            "ID", "Source", "Type", "Version", "Subject", "Time", "partitionkey", "SchemaURL", "DataContentType");
+
+    private final String prefix;
+    private final String dataContentTypeHeader;
+    private final boolean percentEncoded;
+
+    /** Header names of the common attributes, made once because every event has several of them. */
+    @SuppressWarnings("ImmutableEnumChecker")
+    private final Map<String, String> headerByAttribute = new HashMap<>();
+
+    @SuppressWarnings("ImmutableEnumChecker")
+    private final Map<String, String> attributeByHeader = new HashMap<>();
+
+    static {
+        for (Binding binding : values()) {
+            for (int i = 0; i < COMMON.size(); i++) {
+                String header = binding.prefix + (binding == CAMEL ? CAMEL_SUFFIXES : COMMON).get(i);
+                binding.headerByAttribute.put(COMMON.get(i), header);
+                binding.attributeByHeader.put(header, COMMON.get(i));
+                binding.attributeByHeader.put(header.toLowerCase(Locale.ROOT), COMMON.get(i));
+            }
+        }
+    }
+
+    Binding(String prefix, String dataContentTypeHeader, boolean percentEncoded) {
+        this.prefix = prefix;
+        this.dataContentTypeHeader = dataContentTypeHeader;
+        this.percentEncoded = percentEncoded;
+    }
+
+    /** Whether the header takes part in the binding. Nothing else that a publisher sends may travel on. */
+    public boolean reads(String header) {
+        return hasPrefix(header) || header.equalsIgnoreCase(CONTENT_TYPE);
+    }
+
+    /** The event in structured mode, in the form from which every payload byte comes back. */
+    public RawRecord structured(Event event) {
+        return new RawRecord(this, STRUCTURED_HEADERS, key(event), StructuredFormat.writeExact(event));
+    }
+
+    /** The event in binary mode, or null where {@link #headers} is. */
+    public @Nullable RawRecord binary(Event event) {
+        List<Header> headers = headers(event);
+        Slice data = event.dataBytes();
+        return headers == null ? null : new RawRecord(this, headers, key(event), data == null ? null : data.bytes());
+    }
+
+    /**
+     * The event's attributes as headers, or null if this transport cannot carry them that way, which leaves
+     * structured mode. Events from an engine may have any text in their attribute names and content type.
+     */
+    public @Nullable List<Header> headers(Event event) {
+        Attributes attributes = event.attributes();
+        List<Header> headers = new ArrayList<>(attributes.size() + 1);
+        for (int i = 0; i < attributes.size(); i++) {
+            String name = attributes.name(i);
+            if (name.equals(Event.DATACONTENTTYPE)) {
+                continue;
+            }
+            String header = headerByAttribute.get(name);
+            if (header == null && !WellFormed.isAttributeName(name)) {
+                return null;
+            }
+            byte[] value = attributes.text(i).getBytes(UTF_8);
+            headers.add(new Header(header == null ? prefix + name : header, encode(value)));
+        }
+        String type = event.effectiveDataContentType();
+        if (type != null) {
+            if (!WellFormed.isMediaType(type) || MediaTypes.isEnvelope(type)) {
+                return null;
+            }
+            byte[] value = type.getBytes(UTF_8);
+            headers.add(new Header(dataContentTypeHeader, this == NATS ? encode(value) : value));
+        }
+        return headers;
+    }
+
+    /** The attribute that a header carries, in lower case, or null for any other header. */
+    @Nullable
+    String attribute(String header) {
+        String common = attributeByHeader.get(header);
+        if (common != null || !hasPrefix(header)) {
+            return common;
+        }
+        String lower = header.toLowerCase(Locale.ROOT);
+        return attributeByHeader.getOrDefault(lower, lower.substring(prefix.length()));
+    }
+
+    String specVersionHeader() {
+        return requireNonNull(headerByAttribute.get(Event.SPECVERSION));
+    }
+
+    byte[] decode(byte[] value) {
+        return percentEncoded ? PercentCoding.decode(value) : value;
+    }
+
+    private static byte @Nullable [] key(Event event) {
+        String key = event.key(null);
+        return key == null ? null : key.getBytes(UTF_8);
+    }
+
+    private byte[] encode(byte[] value) {
+        return percentEncoded ? PercentCoding.encode(value) : value;
+    }
+
+    private boolean hasPrefix(String header) {
+        return header.regionMatches(true, 0, prefix, 0, prefix.length());
+    }
+}

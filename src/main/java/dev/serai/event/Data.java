@@ -1,0 +1,59 @@
+package dev.serai.event;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import org.jspecify.annotations.Nullable;
+
+/** An event's payload, in the form that it arrived in. */
+final class Data {
+    enum Form {
+        /** The JSON text of a {@code data} member. */
+        JSON,
+        /** The body of a binary-mode message. */
+        BYTES,
+        /** The decoded bytes of a {@code data_base64} member. */
+        BASE64
+    }
+
+    private static final int UNMEASURED = -2;
+
+    private final Form form;
+    private final Slice content;
+
+    /** Threads may race to fill this; they all write the same number. */
+    private int jsonDepth = UNMEASURED;
+
+    Data(Form form, Slice content) {
+        this.form = form;
+        this.content = content;
+    }
+
+    Form form() {
+        return form;
+    }
+
+    Slice content() {
+        return content;
+    }
+
+    /** The payload's own bytes: under a media type that is not JSON, a JSON string stands for its text. */
+    Slice bytes(@Nullable String mediaType) {
+        boolean text = form == Form.JSON && content.at(0) == '"' && !MediaTypes.isJson(mediaType);
+        return text ? Slice.of(Json.string(content).getBytes(UTF_8)) : content;
+    }
+
+    /** How deep the content nests, or -1 if it is not one JSON value. It is parsed at most once. */
+    int jsonDepth() {
+        int depth = jsonDepth;
+        if (depth == UNMEASURED) {
+            depth = Json.depth(content);
+            jsonDepth = depth;
+        }
+        return depth;
+    }
+
+    /** Whether white space surrounds the content, which a {@code data} member cannot keep. */
+    boolean isPadded() {
+        return content.length() > 0 && (Json.isSpace(content.at(0)) || Json.isSpace(content.at(content.length() - 1)));
+    }
+}

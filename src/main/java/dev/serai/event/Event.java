@@ -1,0 +1,252 @@
+package dev.serai.event;
+
+import static dev.serai.event.MalformedEventException.invalid;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.cloudevents.CloudEvent;
+import io.cloudevents.CloudEventData;
+import io.cloudevents.SpecVersion;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.time.DateTimeException;
+import java.time.OffsetDateTime;
+import java.util.LinkedHashSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An immutable CloudEvent whose attributes and payload stay as they were written.
+ *
+ * <p>An event from an engine may have a malformed optional attribute. {@link #attribute} returns its text, and the
+ * typed getter returns null.
+ */
+public final class Event implements CloudEvent {
+    public static final String DEFAULT_NAMESPACE = "default";
+    public static final String NAMESPACE = "serainamespace";
+    public static final String PARTITIONKEY = "partitionkey";
+    public static final String TYPE = "type";
+    static final String SPECVERSION = "specversion";
+    static final String ID = "id";
+    static final String SOURCE = "source";
+    static final String SUBJECT = "subject";
+    static final String TIME = "time";
+    static final String DATACONTENTTYPE = "datacontenttype";
+    static final String DATASCHEMA = "dataschema";
+    static final String DATA = "data";
+    static final String DATA_BASE64 = "data_base64";
+
+    private final Attributes attributes;
+    private final String id;
+    private final String source;
+    private final String type;
+    private final @Nullable Data data;
+    private final byte @Nullable [] structured;
+    private final @Nullable String flaw;
+
+    Event(Attributes attributes, @Nullable Data data, byte @Nullable [] structured, @Nullable String flaw) {
+        String version = required(attributes, SPECVERSION);
+        if (!version.equals("1.0")) {
+            throw invalid("specversion must be 1.0, not " + Excerpt.quote(version));
+        }
+        this.id = required(attributes, ID);
+        this.source = required(attributes, SOURCE);
+        this.type = required(attributes, TYPE);
+        this.attributes = attributes;
+        this.data = data;
+        this.structured = structured;
+        this.flaw = flaw;
+    }
+
+    private static String required(Attributes attributes, String name) {
+        Object value = attributes.value(name);
+        if (value instanceof String text && !text.isEmpty()) {
+            return text;
+        }
+        throw invalid(value == null ? "attribute " + name + " is missing" : name + " must be a non-empty string");
+    }
+
+    /** The text of any attribute, by its lower-case name, or null if it is absent. */
+    public @Nullable String attribute(String name) {
+        return attributes.text(name);
+    }
+
+    /** This event with an attribute set, or removed if the value is null. */
+    public Event with(String name, @Nullable String value) {
+        if (!WellFormed.isAttributeName(name) || name.equals(DATA)) {
+            throw invalid(Excerpt.quote(name) + " cannot be the name of an attribute");
+        }
+        if (Objects.equals(attributes.value(name), value)) {
+            return this;
+        }
+        Attributes changed = attributes.without(name);
+        if (value != null) {
+            changed.put(name, value);
+        }
+        return new Event(changed, data, null, flaw);
+    }
+
+    public String namespace() {
+        return requireNonNullElse(attribute(NAMESPACE), DEFAULT_NAMESPACE);
+    }
+
+    /** The key that keeps related events in order: {@code partitionkey}, else the record's key, else the subject. */
+    public @Nullable String key(byte @Nullable [] recordKey) {
+        String key = attribute(PARTITIONKEY);
+        if (key != null) {
+            return key;
+        }
+        // Keys may be binary. Those that are not text must not merge into one.
+        return recordKey == null
+                ? getSubject()
+                : Objects.requireNonNullElseGet(Slice.of(recordKey).text(), () -> new String(recordKey, ISO_8859_1));
+    }
+
+    /** The payload as binary mode carries it, or null if the event has none. */
+    public @Nullable Slice dataBytes() {
+        return data == null ? null : data.bytes(getDataContentType());
+    }
+
+    /** A generous estimate of the heap that this event holds. */
+    public int weight() {
+        int weight = 150 + (structured == null ? 0 : structured.length);
+        if (data != null && data.content().array() != structured) {
+            weight += data.content().array().length;
+        }
+        for (int i = 0; i < attributes.size(); i++) {
+            weight += 50 + attributes.name(i).length() + attributes.text(i).length();
+        }
+        return weight;
+    }
+
+    @Override
+    public SpecVersion getSpecVersion() {
+        return SpecVersion.V1;
+    }
+
+    @Override
+    public String getId() {
+        return id;
+    }
+
+    @Override
+    public String getType() {
+        return type;
+    }
+
+    /** The source, escaped if it is no URI reference as it stands. */
+    @Override
+    public URI getSource() {
+        URI uri = WellFormed.uri(source);
+        return uri != null ? uri : URI.create(URLEncoder.encode(source, UTF_8));
+    }
+
+    @Override
+    public @Nullable String getDataContentType() {
+        return attribute(DATACONTENTTYPE);
+    }
+
+    @Override
+    public @Nullable URI getDataSchema() {
+        String schema = attribute(DATASCHEMA);
+        return schema == null ? null : WellFormed.uri(schema);
+    }
+
+    @Override
+    public @Nullable String getSubject() {
+        return attribute(SUBJECT);
+    }
+
+    @Override
+    public @Nullable OffsetDateTime getTime() {
+        String time = attribute(TIME);
+        try {
+            return time == null ? null : OffsetDateTime.parse(time);
+        } catch (DateTimeException malformed) {
+            return null;
+        }
+    }
+
+    @Override
+    public @Nullable Object getAttribute(String name) {
+        return switch (name) {
+            case SPECVERSION -> getSpecVersion();
+            case SOURCE -> getSource();
+            case DATASCHEMA -> getDataSchema();
+            case TIME -> getTime();
+            case ID, TYPE, SUBJECT, DATACONTENTTYPE -> attribute(name);
+            default -> throw new IllegalArgumentException(Excerpt.quote(name) + " is not a context attribute");
+        };
+    }
+
+    /** A {@code Boolean} or {@code Integer} where JSON gave one, and text otherwise. */
+    @Override
+    public @Nullable Object getExtension(String name) {
+        Object value = isExtension(name) ? attributes.value(name) : null;
+        if (!(value instanceof Attributes.Literal literal)) {
+            return value;
+        }
+        String json = literal.json();
+        if (json.equals("true") || json.equals("false")) {
+            return Boolean.valueOf(json);
+        }
+        try {
+            return Integer.valueOf(json);
+        } catch (NumberFormatException notAnInteger) {
+            return json;
+        }
+    }
+
+    @Override
+    public Set<String> getExtensionNames() {
+        return IntStream.range(0, attributes.size())
+                .mapToObj(attributes::name)
+                .filter(Event::isExtension)
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+
+    @Override
+    public @Nullable CloudEventData getData() {
+        Slice bytes = dataBytes();
+        return bytes == null ? null : () -> bytes.bytes().clone();
+    }
+
+    /** The structured JSON form, which is how Camel's steps and logs show an event. */
+    @Override
+    public String toString() {
+        return new String(StructuredFormat.write(this), UTF_8);
+    }
+
+    static boolean isExtension(String name) {
+        return !SpecVersion.V1.getAllAttributes().contains(name);
+    }
+
+    /** The declared media type, or the JSON that a {@code data} member implies. */
+    @Nullable
+    String effectiveDataContentType() {
+        String declared = getDataContentType();
+        return declared == null && data != null && data.form() == Data.Form.JSON ? MediaTypes.JSON : declared;
+    }
+
+    Attributes attributes() {
+        return attributes;
+    }
+
+    @Nullable
+    Data data() {
+        return data;
+    }
+
+    byte @Nullable [] structured() {
+        return structured;
+    }
+
+    @Nullable
+    String flaw() {
+        return flaw;
+    }
+}

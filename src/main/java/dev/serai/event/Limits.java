@@ -1,0 +1,26 @@
+package dev.serai.event;
+
+import static dev.serai.event.MalformedEventException.tooLarge;
+
+/** The most that a publisher may send. Each refusal names the setting that raises its limit. */
+public record Limits(int eventBytes, int batchEvents, int batchBytes, int jsonDepth) {
+    public static final Limits DEFAULT = new Limits(1_000_000, 1_000, 10_000_000, 200);
+
+    public void checkEventBytes(long bytes) {
+        if (bytes > eventBytes) {
+            throw tooLarge("an event may have at most " + eventBytes + " bytes (serai.limits.event-bytes)");
+        }
+    }
+
+    public void checkBatchBytes(long bytes) {
+        if (bytes > batchBytes) {
+            throw tooLarge("a batch may have at most " + batchBytes + " bytes (serai.limits.batch-bytes)");
+        }
+    }
+
+    void checkBatchEvents(int events) {
+        if (events > batchEvents) {
+            throw tooLarge("a batch may have at most " + batchEvents + " events (serai.limits.batch-events)");
+        }
+    }
+}

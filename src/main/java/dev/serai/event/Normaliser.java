@@ -1,0 +1,185 @@
+package dev.serai.event;
+
+import static dev.serai.event.Excerpt.quote;
+import static dev.serai.event.MalformedEventException.invalid;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns what any transport carries into events: structured, binary, batch and native records. It lets a malformed
+ * optional attribute through; {@link WellFormed} is for callers that can answer the sender. Thread-safe.
+ */
+public final class Normaliser {
+    private final Limits limits;
+    private final String nativeSource;
+
+    /** @param nativeSource the source of native records that name none */
+    public Normaliser(Limits limits, String nativeSource) {
+        this.limits = limits;
+        this.nativeSource = nativeSource;
+    }
+
+    /** Whether the record holds an array of events, which {@link #split} takes apart. */
+    public static boolean isBatch(RawRecord record) {
+        byte[] body = record.body();
+        if (body == null) {
+            return false;
+        }
+        Slice text = Json.text(body);
+        int first = 0;
+        while (first < text.length() && Json.isSpace(text.at(first))) {
+            first++;
+        }
+        return first < text.length() && text.at(first) == '[' && !isBinary(record);
+    }
+
+    /** Whether the record's headers carry the attributes, and its body the data. */
+    public static boolean isBinary(RawRecord record) {
+        return record.header(record.binding().specVersionHeader()) != null && !isEnvelope(contentType(record));
+    }
+
+    /** The elements of a batch, each a record of its own with the batch's key. */
+    public List<RawRecord> split(RawRecord batch) {
+        return split(batch, false);
+    }
+
+    /** Every event of a publisher's batch, or a refusal of the whole. */
+    public List<Event> normaliseBatch(RawRecord batch, Supplier<String> nativeId) {
+        limits.checkBatchBytes(requireNonNull(batch.body()).length);
+        List<Event> events = new ArrayList<>();
+        for (RawRecord element : split(batch, true)) {
+            try {
+                limits.checkEventBytes(requireNonNull(element.body()).length);
+                events.add(normalise(element, nativeId));
+            } catch (MalformedEventException e) {
+                throw e.inBatchAt(events.size());
+            }
+        }
+        return events;
+    }
+
+    /**
+     * The one event in a record.
+     *
+     * @param nativeId the id of a native record that names none
+     * @throws MalformedEventException if the record cannot be an event
+     */
+    public Event normalise(RawRecord record, Supplier<String> nativeId) {
+        if (isBinary(record)) {
+            return binary(record);
+        }
+        String type = checkedContentType(record);
+        if (type != null && MediaTypes.essence(type).equals(MediaTypes.BATCH)) {
+            throw invalid("a batch must be a JSON array");
+        }
+        try {
+            return json(record.body(), nativeId);
+        } catch (MalformedEventException e) {
+            if (!isEnvelope(type) && record.hasAttributeHeaders()) {
+                throw invalid("the header " + record.binding().specVersionHeader() + " is missing, and the body "
+                        + "is no structured event: " + e.getMessage());
+            }
+            throw e;
+        }
+    }
+
+    private List<RawRecord> split(RawRecord batch, boolean limited) {
+        checkedContentType(batch);
+        Slice text = Json.text(requireNonNull(batch.body()));
+        List<RawRecord> elements = new ArrayList<>();
+        try (JsonParser parser = Json.parser(text)) {
+            parser.nextToken();
+            while (parser.nextToken() != JsonToken.END_ARRAY) {
+                if (limited) {
+                    limits.checkBatchEvents(elements.size() + 1);
+                }
+                if (parser.currentToken() != JsonToken.START_OBJECT) {
+                    throw invalid("it is not a JSON object with specversion").inBatchAt(elements.size());
+                }
+                byte[] element = Json.value(parser, text, Json.DEEPEST).bytes();
+                elements.add(new RawRecord(batch.binding(), List.of(), batch.key(), element));
+            }
+            Json.expectEnd(parser);
+        } catch (IOException e) {
+            throw Json.notJson(e);
+        }
+        return elements;
+    }
+
+    private Event json(byte @Nullable [] body, Supplier<String> nativeId) {
+        if (body == null || body.length == 0) {
+            throw invalid("neither a specversion header nor a body");
+        }
+        Slice text = Json.text(body);
+        List<Member> members = Member.of(text, limits.jsonDepth());
+        for (Member member : members) {
+            if (member.name().equalsIgnoreCase(Event.SPECVERSION)) {
+                return StructuredFormat.read(members, text).finish();
+            }
+        }
+        if (!NativeFormat.recognises(members)) {
+            throw invalid("the object has neither specversion, as a CloudEvent does, nor topic and payload, "
+                    + "as a native record does");
+        }
+        Draft draft = NativeFormat.read(members, limits.jsonDepth());
+        draft.fill(Event.SPECVERSION, "1.0");
+        draft.fill(Event.SOURCE, nativeSource);
+        draft.fill(Event.ID, nativeId.get());
+        return draft.finish();
+    }
+
+    private static Event binary(RawRecord record) {
+        Draft draft = new Draft(null);
+        String type = contentType(record);
+        for (Header header : record.headers()) {
+            String name = record.binding().attribute(header.name());
+            byte[] value = header.value();
+            if (name != null && value != null) {
+                byte[] decoded = record.binding().decode(value);
+                String text = Slice.of(decoded).text();
+                if (text == null) {
+                    text = new String(PercentCoding.encode(decoded), US_ASCII);
+                    draft.flaw("attribute " + quote(name) + " is not UTF-8");
+                }
+                draft.attribute(name, text);
+            }
+        }
+        if (type != null) {
+            draft.fill(Event.DATACONTENTTYPE, type);
+        }
+        byte[] body = record.body();
+        // Only Kafka and Camel tell an empty payload from none.
+        boolean emptyIsAbsent = record.binding() == Binding.HTTP || record.binding() == Binding.NATS;
+        if (body != null && !(body.length == 0 && emptyIsAbsent)) {
+            draft.data(Data.Form.BYTES, Slice.of(body));
+        }
+        return draft.finish();
+    }
+
+    private static @Nullable String checkedContentType(RawRecord record) {
+        String type = contentType(record);
+        if (type != null && MediaTypes.isEnvelope(type) && !MediaTypes.isJson(type)) {
+            throw MalformedEventException.unsupportedFormat(
+                    "the event format " + quote(type) + " is not supported; send " + MediaTypes.STRUCTURED);
+        }
+        return type;
+    }
+
+    private static boolean isEnvelope(@Nullable String type) {
+        return type != null && MediaTypes.isEnvelope(type);
+    }
+
+    private static @Nullable String contentType(RawRecord record) {
+        byte[] value = record.header(Binding.CONTENT_TYPE);
+        return value == null || value.length == 0 ? null : new String(value, UTF_8);
+    }
+}

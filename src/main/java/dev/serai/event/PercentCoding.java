@@ -1,0 +1,67 @@
+package dev.serai.event;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
+import java.util.HexFormat;
+
+/** Header values as the CloudEvents HTTP and NATS bindings write them. Unlike in a form, {@code +} is a plus. */
+final class PercentCoding {
+    private static final HexFormat HEX = HexFormat.of().withUpperCase();
+
+    private PercentCoding() {}
+
+    static byte[] encode(byte[] value) {
+        int plain = 0;
+        while (plain < value.length && isPlain(value[plain])) {
+            plain++;
+        }
+        if (plain == value.length) {
+            return value;
+        }
+        StringBuilder encoded = new StringBuilder();
+        for (byte b : value) {
+            if (isPlain(b)) {
+                encoded.append((char) b);
+            } else {
+                encoded.append('%').append(HEX.toHexDigits(b));
+            }
+        }
+        return encoded.toString().getBytes(US_ASCII);
+    }
+
+    /** Unquotes, then decodes once. A percent sign that starts no escape stays. */
+    static byte[] decode(byte[] value) {
+        boolean quoted = value.length > 1 && value[0] == '"' && value[value.length - 1] == '"';
+        byte[] text = quoted ? unquote(value) : value;
+        byte[] decoded = new byte[text.length];
+        int length = 0;
+        for (int i = 0; i < text.length; i++) {
+            if (text[i] == '%'
+                    && i + 2 < text.length
+                    && HexFormat.isHexDigit(text[i + 1])
+                    && HexFormat.isHexDigit(text[i + 2])) {
+                decoded[length++] =
+                        (byte) (HexFormat.fromHexDigit(text[i + 1]) * 16 + HexFormat.fromHexDigit(text[i + 2]));
+                i += 2;
+            } else {
+                decoded[length++] = text[i];
+            }
+        }
+        return length == text.length ? text : Arrays.copyOf(decoded, length);
+    }
+
+    private static byte[] unquote(byte[] value) {
+        ByteArrayOutputStream text = new ByteArrayOutputStream(value.length);
+        int end = value.length - 1;
+        for (int i = 1; i < end; i++) {
+            text.write(value[i] == '\\' && i + 1 < end ? value[++i] : value[i]);
+        }
+        return text.toByteArray();
+    }
+
+    private static boolean isPlain(byte b) {
+        return b > ' ' && b < 0x7F && b != '"' && b != '%';
+    }
+}

@@ -1,0 +1,146 @@
+package dev.serai.event;
+
+import static dev.serai.event.MalformedEventException.invalid;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The CloudEvents JSON format. An event that arrived in it, and has not changed, leaves as the same bytes. */
+public final class StructuredFormat {
+    private static final Logger LOG = LoggerFactory.getLogger(StructuredFormat.class);
+    private static final byte[] DATA_MEMBER = ",\"data\":".getBytes(US_ASCII);
+
+    private StructuredFormat() {}
+
+    /**
+     * The form to store, from which every payload byte comes back. JSON with white space around it, such as a file's
+     * last line end, therefore goes into {@code data_base64}.
+     */
+    public static byte[] writeExact(Event event) {
+        return write(event, false);
+    }
+
+    /** The form for a subscriber, in which JSON with white space around it is {@code data} like any other. */
+    public static byte[] write(Event event) {
+        return write(event, true);
+    }
+
+    static Draft read(List<Member> members, Slice text) {
+        Draft draft = new Draft(text.bytes());
+        Member base64 = null;
+        boolean hasData = false;
+        for (Member member : members) {
+            String name = member.name().toLowerCase(Locale.ROOT);
+            if (!name.equals(member.name())) {
+                draft.changed();
+            }
+            if (name.equals(Event.DATA)) {
+                draft.data(Data.Form.JSON, requireNonNull(member.json()));
+                hasData = true;
+            } else if (member.isNull()) {
+                draft.changed();
+            } else if (name.equals(Event.DATA_BASE64)) {
+                base64 = member;
+            } else {
+                draft.attribute(name, member.attributeValue());
+            }
+        }
+        if (base64 != null && hasData) {
+            LOG.warn("An event has both data and data_base64. Its data is kept.");
+            draft.changed();
+        } else if (base64 != null) {
+            draft.data(Data.Form.BASE64, decode(base64.string()));
+        }
+        return draft;
+    }
+
+    static void writeMember(JsonGenerator out, String name, Object value) throws IOException {
+        out.writeFieldName(name);
+        if (value instanceof Attributes.Literal literal) {
+            out.writeRawValue(literal.json());
+        } else {
+            out.writeString((String) value);
+        }
+    }
+
+    private static Slice decode(@Nullable String base64) {
+        if (base64 == null) {
+            throw invalid("data_base64 must be a string");
+        }
+        try {
+            // The base64 command and MIME encoders break their output into lines.
+            return Slice.of(Base64.getDecoder().decode(base64.replace("\r", "").replace("\n", "")));
+        } catch (IllegalArgumentException e) {
+            throw invalid("data_base64 is not Base64: " + e.getMessage());
+        }
+    }
+
+    private static byte[] write(Event event, boolean paddedAsJson) {
+        Data data = event.data();
+        boolean asJson = data != null && isJsonMember(event, data, paddedAsJson);
+        byte[] original = event.structured();
+        if (original != null && (data == null || asJson == (data.form() == Data.Form.JSON))) {
+            return original;
+        }
+        ByteArrayOutputStream head = new ByteArrayOutputStream(400);
+        try (JsonGenerator out = Json.generator(head)) {
+            out.writeStartObject();
+            Attributes attributes = event.attributes();
+            for (int i = 0; i < attributes.size(); i++) {
+                writeMember(out, attributes.name(i), attributes.value(i));
+            }
+            if (data != null && !asJson) {
+                writeEncoded(out, event, data);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        if (data == null || !asJson) {
+            head.write('}');
+            return head.toByteArray();
+        }
+        Slice json = data.content();
+        return ByteBuffer.allocate(head.size() + DATA_MEMBER.length + json.length() + 1)
+                .put(head.toByteArray())
+                .put(DATA_MEMBER)
+                .put(json.array(), json.offset(), json.length())
+                .put((byte) '}')
+                .array();
+    }
+
+    private static boolean isJsonMember(Event event, Data data, boolean paddedAsJson) {
+        if (data.form() == Data.Form.JSON) {
+            return true;
+        }
+        boolean wanted = data.isPadded() ? paddedAsJson : data.form() == Data.Form.BYTES;
+        return wanted && MediaTypes.isJson(event.getDataContentType()) && isEmbeddable(data);
+    }
+
+    static boolean isEmbeddable(Data data) {
+        return data.jsonDepth() >= 0 && data.jsonDepth() <= Json.DEEPEST;
+    }
+
+    private static void writeEncoded(JsonGenerator out, Event event, Data data) throws IOException {
+        Slice bytes = data.content();
+        String type = event.getDataContentType();
+        boolean textual = data.form() == Data.Form.BYTES && MediaTypes.isText(type) && !MediaTypes.isJson(type);
+        String text = textual ? bytes.text() : null;
+        if (text != null) {
+            out.writeStringField(Event.DATA, text);
+        } else {
+            out.writeFieldName(Event.DATA_BASE64);
+            out.writeBinary(bytes.array(), bytes.offset(), bytes.length());
+        }
+    }
+}

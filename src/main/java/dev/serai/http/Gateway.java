@@ -1,0 +1,146 @@
+package dev.serai.http;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.serai.camel.PublishRoute;
+import dev.serai.event.Binding;
+import dev.serai.event.Excerpt;
+import dev.serai.event.Header;
+import dev.serai.event.Limits;
+import dev.serai.event.MalformedEventException;
+import dev.serai.event.Normaliser;
+import dev.serai.event.RawRecord;
+import io.vertx.core.Context;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerRequest;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+
+/** Reads published messages within the limits, and answers 202 once they are stored. One for each event loop. */
+final class Gateway {
+    /** Time for a client that is still sending to read its refusal. Closing sooner would reset the connection under it. */
+    private static final long LINGER_MILLIS = 2000;
+
+    private static final int REQUEST_WEIGHT = 2048;
+
+    private final PublishRoute route;
+    private final Limits limits;
+    private final Intake intake;
+    private final Executor eventLoop;
+
+    Gateway(PublishRoute route, Limits limits, Intake intake, Context context) {
+        this.route = route;
+        this.limits = limits;
+        this.intake = intake;
+        this.eventLoop = task -> context.runOnContext(unused -> task.run());
+    }
+
+    /** Answers without reading the body, and gives up on a connection whose body does not end soon. */
+    static void refuse(HttpServerRequest request, Problem problem) {
+        problem.send(request.response());
+        if (!request.isEnded()) {
+            io.vertx.core.Vertx vertx = io.vertx.core.Vertx.currentContext().owner();
+            long timer =
+                    vertx.setTimer(LINGER_MILLIS, id -> request.connection().close());
+            request.handler(null).exceptionHandler(closed -> {}).endHandler(end -> vertx.cancelTimer(timer));
+        }
+    }
+
+    void accept(HttpServerRequest request) {
+        new Upload(request).start();
+    }
+
+    private final class Upload {
+        private final HttpServerRequest request;
+        private final List<Header> headers = new ArrayList<>();
+        private final List<byte[]> chunks = new ArrayList<>(1);
+        private boolean binary;
+        private long bytes;
+        private long reserved;
+
+        Upload(HttpServerRequest request) {
+            this.request = request;
+        }
+
+        void start() {
+            request.headers().forEach((name, value) -> {
+                if (Binding.HTTP.reads(name)) {
+                    headers.add(new Header(name, value.getBytes(ISO_8859_1)));
+                }
+            });
+            binary = Normaliser.isBinary(new RawRecord(Binding.HTTP, headers, null, null));
+            String encoding = request.getHeader(HttpHeaders.CONTENT_ENCODING);
+            String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
+            if (encoding != null && !encoding.equalsIgnoreCase("identity")) {
+                refuse(
+                        request,
+                        new Problem(
+                                415, "a body with Content-Encoding " + Excerpt.quote(encoding) + " is not supported"));
+            } else if (admits(length == null ? 0 : Long.parseLong(length), REQUEST_WEIGHT)) {
+                request.handler(this::read).endHandler(end -> publish()).exceptionHandler(closed -> release());
+                if ("100-continue".equalsIgnoreCase(request.getHeader(HttpHeaders.EXPECT))) {
+                    request.response().writeContinue();
+                }
+            }
+        }
+
+        private void read(Buffer chunk) {
+            bytes += chunk.length();
+            // A body in very many small chunks takes far more memory than its bytes.
+            if (admits(bytes, chunk.length() + 32)) {
+                chunks.add(chunk.getBytes());
+            }
+        }
+
+        private boolean admits(long bodyBytes, int moreWeight) {
+            Problem problem;
+            try {
+                if (binary) {
+                    limits.checkEventBytes(bodyBytes);
+                } else {
+                    limits.checkBatchBytes(bodyBytes);
+                }
+                problem = intake.reserve(moreWeight);
+            } catch (MalformedEventException e) {
+                problem = Problem.of(e);
+            }
+            if (problem == null) {
+                reserved += moreWeight;
+            } else {
+                release();
+                refuse(request, problem);
+            }
+            return problem == null;
+        }
+
+        private void publish() {
+            request.exceptionHandler(null);
+            route.publish(new RawRecord(Binding.HTTP, headers, null, body()), eventLoop, failure -> {
+                if (failure == null) {
+                    request.response().setStatusCode(202).end();
+                } else {
+                    Problem.of(failure).send(request.response());
+                }
+                release();
+            });
+        }
+
+        private byte[] body() {
+            if (chunks.size() == 1) {
+                return chunks.get(0);
+            }
+            ByteBuffer body = ByteBuffer.allocate((int) bytes);
+            chunks.forEach(body::put);
+            chunks.clear();
+            return body.array();
+        }
+
+        private void release() {
+            intake.release(reserved);
+            reserved = 0;
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package dev.serai.publish;
+
+import dev.serai.catalog.Catalog;
+import dev.serai.catalog.Engine;
+import dev.serai.engine.AppendException;
+import dev.serai.engine.Log;
+import dev.serai.event.Event;
+import dev.serai.event.Excerpt;
+import dev.serai.event.Limits;
+import dev.serai.event.MalformedEventException;
+import dev.serai.event.Normaliser;
+import dev.serai.event.RawRecord;
+import dev.serai.event.WellFormed;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The steps of the publish route: read a publisher's message, admit its events, and store them. Thread-safe. */
+public final class Publisher {
+    private final Catalog catalog;
+    private final Limits limits;
+    private final Normaliser normaliser;
+    private final Function<Engine, @Nullable Log> readyLog;
+
+    /** @param readyLog gives an engine's log once all that is appended to it will be delivered, and null before */
+    public Publisher(Catalog catalog, Limits limits, Function<Engine, @Nullable Log> readyLog) {
+        this.catalog = catalog;
+        this.limits = limits;
+        this.normaliser = new Normaliser(limits, "/serai/gateway");
+        this.readyLog = readyLog;
+    }
+
+    /** @throws MalformedEventException if any of it cannot be an event, or is past a limit */
+    public List<Event> normalise(RawRecord message) {
+        Supplier<String> nativeId = () -> UUID.randomUUID().toString();
+        if (Normaliser.isBatch(message)) {
+            return normaliser.normaliseBatch(message, nativeId);
+        }
+        byte[] body = message.body();
+        limits.checkEventBytes(body == null ? 0 : body.length);
+        return List.of(normaliser.normalise(message, nativeId));
+    }
+
+    /**
+     * The events as they are to be stored: in the default namespace, whatever they claim.
+     *
+     * @throws MalformedEventException if any has a malformed attribute
+     */
+    public List<Event> admit(List<Event> events) {
+        List<Event> admitted = new ArrayList<>(events.size());
+        for (Event event : events) {
+            try {
+                WellFormed.check(event, limits);
+            } catch (MalformedEventException e) {
+                throw events.size() > 1 ? e.inBatchAt(admitted.size()) : e;
+            }
+            admitted.add(event.with(Event.NAMESPACE, null));
+        }
+        return admitted;
+    }
+
+    /**
+     * Stores all the events or none. Never blocks.
+     *
+     * @throws AppendException if it is refused at once; the future fails with one otherwise
+     */
+    public CompletableFuture<Void> append(List<Event> events) {
+        if (events.isEmpty()) {
+            return CompletableFuture.completedFuture(null);
+        }
+        Engine engine = engineFor(events.get(0));
+        for (int i = 1; i < events.size(); i++) {
+            Engine other = engineFor(events.get(i));
+            if (!other.name().equals(engine.name())) {
+                throw refused("a batch is atomic, and this one spans the engines " + engine.name() + " and "
+                        + other.name() + "; send a batch for each");
+            }
+        }
+        Log log = readyLog.apply(engine);
+        if (log == null) {
+            throw new AppendException(
+                    AppendException.Kind.UNAVAILABLE, "the engine " + engine.name() + " is not ready", null);
+        }
+        return log.append(events);
+    }
+
+    private Engine engineFor(Event event) {
+        Engine engine = catalog.engineFor(event);
+        if (engine == null) {
+            throw refused("no engine takes events of type " + Excerpt.quote(event.getType()));
+        }
+        return engine;
+    }
+
+    private static AppendException refused(String why) {
+        return new AppendException(AppendException.Kind.REFUSED, why, null);
+    }
+}

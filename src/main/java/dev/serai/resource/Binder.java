@@ -1,0 +1,178 @@
+package dev.serai.resource;
+
+import static dev.serai.event.Excerpt.quote;
+
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+
+/** Binds one document to its records. It goes on after a problem, so that all are reported at once. */
+final class Binder {
+    private static final int MOST_VALUES = 100_000;
+    private static final int LONGEST_PATH = 500;
+
+    private final Source source;
+    private final Placeholders placeholders;
+    private @Nullable Shape spec;
+    private int values;
+
+    Binder(Source source, Placeholders placeholders) {
+        this.source = source;
+        this.placeholders = placeholders;
+    }
+
+    /** Names the document's kind, so that a misplaced field can be pointed to its place. */
+    void expect(Class<?> specType) {
+        spec = Shape.of(specType);
+    }
+
+    /** The value, or null once the reason is reported. */
+    <T> @Nullable T bind(@Nullable Node node, Class<T> type, String path) {
+        return type.cast(required(node, type, path, null));
+    }
+
+    /** The members of a mapping under their declared names, which match in any case. Null if it is no mapping. */
+    @Nullable
+    Map<String, Node> fields(Node node, List<String> names, String path) {
+        Map<String, Node> members = members(node, path);
+        if (members == null) {
+            return null;
+        }
+        Map<String, Node> fields = new HashMap<>();
+        members.forEach((typed, value) -> {
+            String name =
+                    names.stream().filter(typed::equalsIgnoreCase).findFirst().orElse(null);
+            if (name == null) {
+                source.error(child(path, typed), "unknown field; " + remedy(typed, names));
+            } else if (fields.put(name, value) != null) {
+                source.error(child(path, typed), "given twice; remove one");
+            } else if (!name.equals(typed)) {
+                source.place(child(path, name), Yaml.line(value));
+            }
+        });
+        return fields;
+    }
+
+    private @Nullable Object required(@Nullable Node node, Type type, String path, @Nullable Range range) {
+        if (node == null || Yaml.isNull(node)) {
+            source.error(path, node == null ? "missing; this field is required" : "has no value; give it one");
+            return null;
+        }
+        // An alias can hold itself, or multiply a small file into a vast one.
+        if (++values > MOST_VALUES || path.length() > LONGEST_PATH) {
+            if (values <= MOST_VALUES + 1) {
+                source.error("", "the resource is too large or nests too deep once its aliases are expanded");
+                values = MOST_VALUES + 1;
+            }
+            return null;
+        }
+        if (type instanceof ParameterizedType generic) {
+            Type[] arguments = generic.getActualTypeArguments();
+            return generic.getRawType() == List.class ? list(node, arguments[0], path, range) : map(node, path);
+        }
+        return Shape.describes(type) ? record(node, Shape.of(type), path) : scalar(node, (Class<?>) type, path, range);
+    }
+
+    private @Nullable Object record(Node node, Shape shape, String path) {
+        Map<String, Node> given = fields(node, shape.names(), path);
+        if (given == null) {
+            return null;
+        }
+        List<@Nullable Object> arguments = new ArrayList<>();
+        boolean complete = true;
+        for (Shape.Field field : shape.fields()) {
+            Node value = given.getOrDefault(field.name(), field.fallback());
+            boolean absent = value == null && field.nullable();
+            Object bound = absent ? null : required(value, field.type(), child(path, field.name()), field.range());
+            complete &= absent || bound != null;
+            arguments.add(bound);
+        }
+        return complete ? shape.create(arguments) : null;
+    }
+
+    private @Nullable List<Object> list(Node node, Type element, String path, @Nullable Range range) {
+        List<Node> items = node instanceof SequenceNode sequence ? sequence.getValue() : List.of(node);
+        List<Object> list = new ArrayList<>();
+        for (int i = 0; i < items.size() && values <= MOST_VALUES; i++) {
+            source.place(path + "[" + i + "]", Yaml.line(items.get(i)));
+            Object item = required(items.get(i), element, path + "[" + i + "]", range);
+            if (item != null) {
+                list.add(item);
+            }
+        }
+        return list.size() == items.size() ? List.copyOf(list) : null;
+    }
+
+    private @Nullable Map<String, Object> map(Node node, String path) {
+        Map<String, Node> members = members(node, path);
+        if (members == null) {
+            return null;
+        }
+        Map<String, Object> map = new LinkedHashMap<>();
+        members.forEach((name, value) -> {
+            Object text = required(value, String.class, child(path, name), null);
+            if (text != null) {
+                map.put(name, text);
+            }
+        });
+        return map.size() == members.size() ? Collections.unmodifiableMap(map) : null;
+    }
+
+    private @Nullable Object scalar(Node node, Class<?> type, String path, @Nullable Range range) {
+        if (!(node instanceof ScalarNode scalar)) {
+            source.error(path, "must be a single value; put quotes around one that starts with { or [");
+            return null;
+        }
+        try {
+            return Scalars.read(type, placeholders.resolve(scalar.getValue(), path, source), range);
+        } catch (IllegalArgumentException e) {
+            source.error(path, "must be " + e.getMessage() + ", not " + quote(scalar.getValue()));
+            return null;
+        }
+    }
+
+    private @Nullable Map<String, Node> members(Node node, String path) {
+        if (!(node instanceof MappingNode mapping)) {
+            source.error(path, "must be a mapping of names to values");
+            return null;
+        }
+        Map<String, Node> members = new LinkedHashMap<>();
+        for (NodeTuple member : mapping.getValue()) {
+            if (!(member.getKeyNode() instanceof ScalarNode key)) {
+                source.error(path, "has a key that is not a name; put quotes around a value that starts with {");
+                return null;
+            }
+            source.place(child(path, key.getValue()), Yaml.line(key));
+            if (members.put(key.getValue(), member.getValueNode()) != null) {
+                source.error(child(path, key.getValue()), "given twice; remove one, or put --- between resources");
+            }
+        }
+        return members;
+    }
+
+    private String remedy(String typed, List<String> names) {
+        String elsewhere = spec == null ? null : spec.find(typed, "spec");
+        elsewhere = elsewhere != null ? elsewhere : Shape.of(Metadata.class).find(typed, "metadata");
+        if (elsewhere != null) {
+            return "it belongs at " + elsewhere;
+        }
+        return Spelling.nearest(typed, names)
+                .map(name -> "did you mean " + name + "?")
+                .orElse("the fields here are " + String.join(", ", names));
+    }
+
+    private static String child(String path, String name) {
+        return path.isEmpty() ? name : path + "." + name;
+    }
+}

@@ -1,0 +1,197 @@
+package dev.serai.resource;
+
+import static dev.serai.event.Excerpt.quote;
+
+import dev.serai.event.Excerpt;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Reader;
+import java.io.StringWriter;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+
+/** The resources in some YAML and JSON files, and every problem found in them. */
+public final class ResourceFiles {
+    private static final String API_VERSION = "serai.dev/v1";
+    private static final long LARGEST_FILE = 16_000_000;
+    private static final List<String> TOP_FIELDS = List.of("apiVersion", "kind", "metadata", "spec");
+    private static final List<Class<?>> KINDS =
+            List.of(EngineSpec.class, SubscriptionSpec.class, DeadLetterQueueSpec.class);
+    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?");
+
+    private final Placeholders placeholders;
+    private final List<Resource<?>> resources = new ArrayList<>();
+    private final Set<Finding> findings = new LinkedHashSet<>();
+
+    private ResourceFiles(Placeholders placeholders) {
+        this.placeholders = placeholders;
+    }
+
+    /**
+     * Reads files, and the {@code .yaml}, {@code .yml} and {@code .json} files directly inside folders, in the order
+     * of their names. Hidden files are left out: editors and Kubernetes keep copies under such names.
+     */
+    public static ResourceFiles read(List<Path> paths, Placeholders placeholders) {
+        ResourceFiles read = new ResourceFiles(placeholders);
+        paths.forEach(read::path);
+        return read;
+    }
+
+    /** Whether the text can name a resource, a namespace or a bus. Such names are safe in paths, topics and keys. */
+    public static boolean isName(String text) {
+        return NAME.matcher(text).matches();
+    }
+
+    /** The resources of one kind, in the order that they were read. */
+    public <S> List<Resource<S>> all(Class<S> kind) {
+        return resources.stream()
+                .filter(resource -> kind.isInstance(resource.spec()))
+                .map(resource -> new Resource<>(resource.metadata(), kind.cast(resource.spec()), resource.source()))
+                .toList();
+    }
+
+    /** What was found while reading, and what has since been reported to a resource's {@link Source}. */
+    public List<Finding> findings() {
+        return findings.stream()
+                .sorted(Comparator.comparing(Finding::file).thenComparingInt(Finding::line))
+                .toList();
+    }
+
+    private void path(Path path) {
+        if (!Files.isDirectory(path)) {
+            file(path);
+            return;
+        }
+        try (Stream<Path> entries = Files.list(path)) {
+            entries.filter(entry -> entry.getFileName().toString().matches("(?i)[^.].*\\.(yaml|yml|json)"))
+                    .sorted()
+                    .forEach(this::file);
+        } catch (IOException e) {
+            error(path, 0, "cannot be listed: " + e);
+        }
+    }
+
+    private void file(Path file) {
+        try {
+            for (Node document : Yaml.parse(text(file))) {
+                if (document instanceof SequenceNode list) {
+                    list.getValue().forEach(item -> document(file, item));
+                } else if (!Yaml.isNull(document)) {
+                    document(file, document);
+                }
+            }
+        } catch (MarkedYamlEngineException e) {
+            String context = e.getContext() == null || e.getContext().isEmpty() ? "" : e.getContext() + ", ";
+            error(file, Yaml.line(e.getProblemMark()), "not valid YAML or JSON: " + context + e.getProblem());
+        } catch (YamlEngineException e) {
+            error(file, 0, "not valid YAML or JSON: " + Excerpt.of(e));
+        } catch (StackOverflowError e) {
+            error(file, 0, "nests too deep to be read");
+        } catch (CharacterCodingException e) {
+            error(file, 0, "is not UTF-8; save it as UTF-8");
+        } catch (IOException e) {
+            error(file, 0, Files.exists(file) ? "cannot be read: " + Excerpt.of(e) : "there is no such file or folder");
+        }
+    }
+
+    private static String text(Path file) throws IOException {
+        if (Files.size(file) > LARGEST_FILE) {
+            throw new IOException("a file may have at most " + LARGEST_FILE + " bytes; split it");
+        }
+        StringWriter text = new StringWriter();
+        try (InputStream bytes = Files.newInputStream(file);
+                Reader reader = new YamlUnicodeReader(bytes)) {
+            reader.transferTo(text);
+        }
+        // JSON is YAML, but for the tabs that it may be indented with. It has no other raw tabs.
+        boolean json = file.toString().toLowerCase(Locale.ROOT).endsWith(".json");
+        return json ? text.toString().replace('\t', ' ') : text.toString();
+    }
+
+    private void document(Path file, Node document) {
+        Source source = new Source(file, findings);
+        source.place("", Yaml.line(document));
+        Binder binder = new Binder(source, placeholders);
+        Class<?> kind = declaredKind(document);
+        if (kind != null) {
+            binder.expect(kind);
+        }
+        Map<String, Node> fields = binder.fields(document, TOP_FIELDS, "");
+        if (fields == null) {
+            return;
+        }
+        if (fields.containsKey("apiVersion")) {
+            String version = binder.bind(fields.get("apiVersion"), String.class, "apiVersion");
+            if (version != null && !version.equalsIgnoreCase(API_VERSION)) {
+                source.error("apiVersion", "must be " + API_VERSION + ", not " + quote(version));
+            }
+        }
+        String typed = binder.bind(fields.get("kind"), String.class, "kind");
+        if (typed != null && kind == null) {
+            List<String> kinds = KINDS.stream().map(ResourceFiles::kindName).toList();
+            String hint = Spelling.nearest(typed, kinds)
+                    .map(name -> "; did you mean " + name + "?")
+                    .orElse("");
+            source.error("kind", "must be one of " + String.join(", ", kinds) + ", not " + quote(typed) + hint);
+        }
+        Metadata metadata = binder.bind(fields.get("metadata"), Metadata.class, "metadata");
+        if (metadata != null) {
+            checkName(metadata.name(), "metadata.name", source);
+            checkName(metadata.namespace(), "metadata.namespace", source);
+        }
+        Object spec = kind == null ? null : binder.bind(fields.get("spec"), kind, "spec");
+        if (metadata != null && spec != null) {
+            resources.add(new Resource<>(metadata, spec, source));
+        }
+    }
+
+    private static @Nullable Class<?> declaredKind(Node document) {
+        if (!(document instanceof MappingNode mapping)) {
+            return null;
+        }
+        return mapping.getValue().stream()
+                .filter(member -> says(member.getKeyNode(), "kind"))
+                .flatMap(member -> KINDS.stream().filter(kind -> says(member.getValueNode(), kindName(kind))))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static boolean says(Node node, String word) {
+        return node instanceof ScalarNode scalar && scalar.getValue().equalsIgnoreCase(word);
+    }
+
+    private static String kindName(Class<?> spec) {
+        return spec.getSimpleName().replace("Spec", "");
+    }
+
+    private static void checkName(String name, String field, Source source) {
+        if (!isName(name)) {
+            source.error(
+                    field,
+                    "must be 1 to 63 letters, digits, '-', '_' or '.', with a letter or digit at each end, not "
+                            + quote(name));
+        }
+    }
+
+    private void error(Path file, int line, String text) {
+        findings.add(new Finding(file, line, Finding.Severity.ERROR, "", text));
+    }
+}

@@ -1,0 +1,115 @@
+package dev.serai.resource;
+
+import static java.util.Objects.requireNonNull;
+
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads single values as people type them. A failure's message says what would have been right. */
+public final class Scalars {
+    private static final Pattern SHORT_DURATION = Pattern.compile("(\\d{1,9}) ?(ms|s|m|h|d)");
+    private static final Map<String, ChronoUnit> UNITS = Map.of(
+            "ms", ChronoUnit.MILLIS,
+            "s", ChronoUnit.SECONDS,
+            "m", ChronoUnit.MINUTES,
+            "h", ChronoUnit.HOURS,
+            "d", ChronoUnit.DAYS);
+    private static final Duration LONGEST = Duration.ofDays(3650);
+
+    private Scalars() {}
+
+    /** ISO 8601 such as {@code PT30S}, or a number and a unit such as {@code 30s}. */
+    public static Duration duration(String text) {
+        Matcher brief = SHORT_DURATION.matcher(text.toLowerCase(Locale.ROOT));
+        Duration duration;
+        try {
+            duration = brief.matches()
+                    ? Duration.of(Long.parseLong(brief.group(1)), requireNonNull(UNITS.get(brief.group(2))))
+                    : Duration.parse(text);
+        } catch (DateTimeParseException e) {
+            throw new IllegalArgumentException("a duration such as PT30S, 30s or P7D", e);
+        }
+        if (duration.isNegative() || duration.isZero() || duration.compareTo(LONGEST) > 0) {
+            throw new IllegalArgumentException("a duration above zero and of at most ten years");
+        }
+        return duration;
+    }
+
+    /** RFC 3339, with a space allowed for the {@code T}. A time without a zone would differ between machines. */
+    public static Instant time(String text) {
+        try {
+            return OffsetDateTime.parse(text.replaceFirst(" ", "T").replace(" ", ""))
+                    .toInstant();
+        } catch (DateTimeParseException e) {
+            throw new IllegalArgumentException("a time with its zone, such as 2027-01-02T10:15:00Z", e);
+        }
+    }
+
+    static Object read(Class<?> type, String text, @Nullable Range range) {
+        String trimmed = text.strip();
+        if (type == String.class) {
+            return text;
+        } else if (type == EndpointUri.class) {
+            return new EndpointUri(trimmed);
+        } else if (type == Duration.class) {
+            return duration(trimmed);
+        } else if (type == boolean.class) {
+            return bool(trimmed);
+        } else if (type.isEnum()) {
+            return constant(type, trimmed);
+        }
+        return number(type, trimmed, requireNonNull(range, "a number's field declares its range"));
+    }
+
+    private static boolean bool(String text) {
+        return switch (text.toLowerCase(Locale.ROOT)) {
+            case "true", "yes", "on" -> true;
+            case "false", "no", "off" -> false;
+            default -> throw new IllegalArgumentException("true or false");
+        };
+    }
+
+    private static Object constant(Class<?> type, String text) {
+        List<String> names = new ArrayList<>();
+        for (Object constant : type.getEnumConstants()) {
+            String name = ((Enum<?>) constant).name().toLowerCase(Locale.ROOT);
+            if (name.equalsIgnoreCase(text)) {
+                return constant;
+            }
+            names.add(name);
+        }
+        throw new IllegalArgumentException("one of " + String.join(", ", names));
+    }
+
+    private static Object number(Class<?> type, String text, Range range) {
+        boolean whole = type != double.class;
+        String expected = (whole ? "a whole number" : "a number")
+                + (range.max() >= Integer.MAX_VALUE
+                        ? " of " + range.min() + " or more"
+                        : " from " + range.min() + " to " + range.max());
+        try {
+            BigDecimal number = new BigDecimal(text);
+            if (number.compareTo(BigDecimal.valueOf(range.min())) < 0
+                    || number.compareTo(BigDecimal.valueOf(range.max())) > 0) {
+                throw new IllegalArgumentException(expected);
+            }
+            if (!whole) {
+                return number.doubleValue();
+            }
+            return type == Long.class ? (Object) number.longValueExact() : (Object) number.intValueExact();
+        } catch (NumberFormatException | ArithmeticException e) {
+            throw new IllegalArgumentException(expected, e);
+        }
+    }
+}

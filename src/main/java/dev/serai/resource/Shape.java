@@ -1,0 +1,85 @@
+package dev.serai.resource;
+
+import java.lang.reflect.Constructor;
+import java.lang.reflect.RecordComponent;
+import java.lang.reflect.Type;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.nodes.Node;
+
+/** The fields of one resource record, read once from its declaration. */
+final class Shape {
+    record Field(
+            String name,
+            Type type,
+            boolean nullable,
+            @Nullable Node fallback,
+            @Nullable Range range) {}
+
+    private static final ClassValue<Shape> SHAPES = new ClassValue<>() {
+        @Override
+        protected Shape computeValue(Class<?> type) {
+            return new Shape(type);
+        }
+    };
+
+    private final List<Field> fields;
+    private final Constructor<?> constructor;
+
+    private Shape(Class<?> type) {
+        fields = Stream.of(type.getRecordComponents()).map(Shape::field).toList();
+        constructor = type.getDeclaredConstructors()[0];
+    }
+
+    static boolean describes(Type type) {
+        return type instanceof Class<?> plain && plain.isRecord() && plain != EndpointUri.class;
+    }
+
+    static Shape of(Type type) {
+        return SHAPES.get((Class<?>) type);
+    }
+
+    List<Field> fields() {
+        return fields;
+    }
+
+    List<String> names() {
+        return fields.stream().map(Field::name).toList();
+    }
+
+    /** The path, below {@code path}, of the nearest field with this name, or null. Lists are not entered. */
+    @Nullable
+    String find(String name, String path) {
+        for (Field field : fields) {
+            if (field.name().equalsIgnoreCase(name)) {
+                return path + "." + field.name();
+            }
+        }
+        return fields.stream()
+                .filter(field -> describes(field.type()))
+                .map(field -> of(field.type()).find(name, path + "." + field.name()))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+    }
+
+    Object create(List<@Nullable Object> values) {
+        try {
+            return constructor.newInstance(values.toArray());
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError(e.getMessage(), e);
+        }
+    }
+
+    private static Field field(RecordComponent component) {
+        Default fallback = component.getAnnotation(Default.class);
+        return new Field(
+                component.getName(),
+                component.getGenericType(),
+                component.getAnnotatedType().isAnnotationPresent(Nullable.class),
+                fallback == null ? null : Yaml.parse(fallback.value()).get(0),
+                component.getAnnotation(Range.class));
+    }
+}

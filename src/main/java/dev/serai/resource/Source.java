@@ -1,0 +1,61 @@
+package dev.serai.resource;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** Where a resource and each of its fields stand, and what has been found wrong with them. */
+public final class Source {
+    private final Path file;
+    private final Collection<Finding> findings;
+    private final Map<String, Integer> lines = new HashMap<>();
+    private final Set<String> unresolved = new HashSet<>();
+
+    Source(Path file, Collection<Finding> findings) {
+        this.file = file;
+        this.findings = findings;
+    }
+
+    public void error(String field, String text) {
+        report(Finding.Severity.ERROR, field, text);
+    }
+
+    public void warning(String field, String text) {
+        report(Finding.Severity.WARNING, field, text);
+    }
+
+    @Override
+    public String toString() {
+        return file + ":" + line("");
+    }
+
+    void place(String field, int line) {
+        lines.put(field, line);
+    }
+
+    /** Reports a placeholder without a value. Nothing more can be said about such a field. */
+    void unresolved(Finding.Severity severity, String field, String text) {
+        report(severity, field, text);
+        unresolved.add(field);
+    }
+
+    private void report(Finding.Severity severity, String field, String text) {
+        if (!unresolved.contains(field)) {
+            findings.add(new Finding(file, line(field), severity, field, text));
+        }
+    }
+
+    /** A field that is not written takes the line of the nearest one around it that is. */
+    private int line(String field) {
+        Integer line = lines.get(field);
+        if (line != null || field.isEmpty()) {
+            return requireNonNullElse(line, 0);
+        }
+        return line(field.substring(0, Math.max(0, Math.max(field.lastIndexOf('.'), field.lastIndexOf('[')))));
+    }
+}

@@ -1,0 +1,136 @@
+package dev.serai.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.serai.camel.DeadLetterChannel;
+import dev.serai.camel.PublishRoute;
+import dev.serai.camel.SeraiComponent;
+import dev.serai.catalog.Catalog;
+import dev.serai.catalog.Compilation;
+import dev.serai.http.Listener;
+import dev.serai.resource.Finding;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.camel.CamelContext;
+import org.apache.camel.CamelContextAware;
+import org.apache.camel.RuntimeCamelException;
+import org.apache.camel.support.LifecycleStrategySupport;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The bean that {@code routes/serai.yaml} declares. It runs one bus for as long as its CamelContext runs. */
+public final class Bootstrap implements CamelContextAware {
+    private static final Logger LOG = LoggerFactory.getLogger(Bootstrap.class);
+
+    private @Nullable CamelContext context;
+    private @Nullable Settings settings;
+    private volatile @Nullable RunningBus bus;
+    private volatile @Nullable Listener listener;
+    private @Nullable PublishRoute publishRoute;
+
+    @Override
+    public void setCamelContext(CamelContext host) {
+        if (context == null) {
+            context = host;
+            host.addLifecycleStrategy(new Lifecycle());
+        }
+    }
+
+    @Override
+    public @Nullable CamelContext getCamelContext() {
+        return context;
+    }
+
+    /** Once the context has started: completes when events published from then on will be delivered. */
+    public CompletableFuture<Void> ready() {
+        return requireNonNull(bus, "the context has not started").ready();
+    }
+
+    /** Once the context has started: the listener's address, if the bus has one. */
+    public Optional<URI> url() {
+        return Optional.ofNullable(listener).map(open -> {
+            String host = requireNonNull(settings).host();
+            return URI.create("http://" + (host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host) + ":"
+                    + open.port());
+        });
+    }
+
+    private void open(CamelContext host) throws Exception {
+        Settings read = Settings.of(host);
+        List<Path> files = read.config() == null ? List.of() : List.of(read.config());
+        Compilation compilation = Compilation.of(files, host, Finding.Severity.ERROR, read.subscriptions());
+        Catalog catalog = compilation.catalog();
+        if (catalog == null) {
+            throw new InvalidResourcesException(compilation.findings());
+        }
+        compilation.findings().forEach(warning -> LOG.warn("{}", warning));
+        RunningBus opened = new RunningBus(read, catalog, host, Clock.systemUTC());
+        settings = read;
+        bus = opened;
+        host.addComponent(SeraiComponent.SCHEME, new SeraiComponent(opened));
+        host.getRegistry().bind(DeadLetterChannel.NAME, DeadLetterChannel.create());
+        PackedRoutes.loadMissing(host, catalog.engines());
+        host.addStartupListener(new org.apache.camel.ExtendedStartupListener() {
+            @Override
+            public void onCamelContextStarted(CamelContext started, boolean already) {}
+
+            @Override
+            public void onCamelContextFullyStarted(CamelContext started, boolean already) throws Exception {
+                listen(started, read, opened);
+            }
+        });
+    }
+
+    private void listen(CamelContext host, Settings read, RunningBus opened) throws Exception {
+        if (read.port() != null) {
+            publishRoute = new PublishRoute(host);
+            listener = new Listener(
+                    read.host(), read.port(), read.limits(), read.publishBytes(), publishRoute, opened::whyNotReady);
+        }
+    }
+
+    /** Runs while the routes still do, so that what is under way can finish. */
+    private synchronized void drain() {
+        Listener open = listener;
+        listener = null;
+        if (open != null) {
+            open.close();
+        }
+        if (publishRoute != null) {
+            publishRoute.close();
+        }
+        Optional.ofNullable(bus).ifPresent(RunningBus::drain);
+    }
+
+    private synchronized void close() {
+        drain();
+        Optional.ofNullable(bus).ifPresent(RunningBus::close);
+    }
+
+    private final class Lifecycle extends LifecycleStrategySupport {
+        @Override
+        public void onContextInitializing(CamelContext host) {
+            try {
+                open(host);
+            } catch (Exception e) {
+                close();
+                throw RuntimeCamelException.wrapRuntimeException(e);
+            }
+        }
+
+        @Override
+        public void onContextStopping(CamelContext host) {
+            drain();
+        }
+
+        @Override
+        public void onContextStopped(CamelContext host) {
+            close();
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package dev.serai.runtime;
+
+import dev.serai.catalog.Engine;
+import java.util.List;
+import org.apache.camel.CamelContext;
+import org.apache.camel.builder.TemplatedRouteBuilder;
+import org.apache.camel.model.Model;
+import org.apache.camel.support.PluginHelper;
+
+/** The copies of {@code routes/} in the jar. Each loads only where the host has not defined its id. */
+public final class PackedRoutes {
+    private static final String ENGINE_TEMPLATE = "serai-engine";
+    private static final List<String> NAMES = List.of("dead-letter", "deliver", "dispatch", "publish", "engine");
+
+    private PackedRoutes() {}
+
+    /** Declares the bootstrap bean, and so adds a bus to a context that has not started. */
+    public static void loadBootstrap(CamelContext context) throws Exception {
+        if (context.getRegistry().findByType(Bootstrap.class).isEmpty()) {
+            load(context, "serai");
+        }
+    }
+
+    static void loadMissing(CamelContext context, List<Engine> engines) throws Exception {
+        Model model = context.getCamelContextExtension().getContextPlugin(Model.class);
+        for (String name : NAMES) {
+            if (model.getRouteDefinition("serai-" + name) == null
+                    && model.getRouteTemplateDefinition("serai-" + name) == null) {
+                load(context, name);
+            }
+        }
+        for (Engine engine : engines) {
+            TemplatedRouteBuilder.builder(context, ENGINE_TEMPLATE)
+                    .routeId(ENGINE_TEMPLATE + "-" + engine.name())
+                    .parameter("name", engine.name())
+                    .add();
+        }
+    }
+
+    private static void load(CamelContext context, String name) throws Exception {
+        PluginHelper.getRoutesLoader(context)
+                .loadRoutes(PluginHelper.getResourceLoader(context)
+                        .resolveResource("classpath:dev/serai/routes/" + name + ".yaml"));
+    }
+}

@@ -1,0 +1,76 @@
+package dev.serai.runtime;
+
+import dev.serai.event.Excerpt;
+import dev.serai.event.Limits;
+import dev.serai.resource.ResourceFiles;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.apache.camel.CamelContext;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bus's Camel properties under {@code serai.}, which environment variables such as {@code SERAI_HTTP_PORT} also set.
+ *
+ * @param config null where the bus has no resource files
+ * @param port null where the bus opens no port
+ */
+public record Settings(
+        String name,
+        @Nullable Path config,
+        Path data,
+        String host,
+        @Nullable Integer port,
+        Limits limits,
+        int subscriptions,
+        long publishBytes,
+        long deliveryBytes) {
+
+    /** @throws IllegalArgumentException naming the setting that is wrong */
+    public static Settings of(CamelContext context) {
+        Reader read = new Reader(context);
+        String name = read.text("name").orElse("serai");
+        if (!ResourceFiles.isName(name)) {
+            throw new IllegalArgumentException(
+                    "serai.name must be 1 to 63 letters, digits, '-', '_' or '.', not " + Excerpt.quote(name));
+        }
+        Limits limits = new Limits(
+                (int) read.number("limits.event-bytes", Limits.DEFAULT.eventBytes(), 1, 1 << 30),
+                (int) read.number("limits.batch-events", Limits.DEFAULT.batchEvents(), 1, 1_000_000),
+                (int) read.number("limits.batch-bytes", Limits.DEFAULT.batchBytes(), 1, 1 << 30),
+                (int) read.number("limits.json-depth", Limits.DEFAULT.jsonDepth(), 1, 5000));
+        if (limits.eventBytes() > limits.batchBytes()) {
+            throw new IllegalArgumentException("serai.limits.batch-bytes must be at least serai.limits.event-bytes");
+        }
+        long leastPublishBytes = 2L * limits.batchBytes() + (1 << 20);
+        return new Settings(
+                name,
+                read.text("config").map(Path::of).orElse(null),
+                Path.of(read.text("data").orElse("data")),
+                read.text("http.host").orElse("127.0.0.1"),
+                read.text("http.port").isEmpty() ? null : (int) read.number("http.port", 0, 0, 65535),
+                limits,
+                (int) read.number("limits.subscriptions", 10_000, 1, 1_000_000),
+                read.number("limits.publish-bytes", leastPublishBytes, leastPublishBytes, Long.MAX_VALUE),
+                read.number("limits.delivery-bytes", 64_000_000, 1_000_000, Long.MAX_VALUE));
+    }
+
+    private record Reader(CamelContext context) {
+        Optional<String> text(String setting) {
+            return context.getPropertiesComponent()
+                    .resolveProperty("serai." + setting)
+                    .map(String::strip)
+                    .filter(text -> !text.isEmpty());
+        }
+
+        long number(String setting, long fallback, long least, long most) {
+            String text = text(setting).orElse(String.valueOf(fallback));
+            long number = text.matches("\\d{1,18}") ? Long.parseLong(text) : -1;
+            if (number < least || number > most) {
+                String range = most == Long.MAX_VALUE ? "of " + least + " or more" : "from " + least + " to " + most;
+                throw new IllegalArgumentException(
+                        "serai." + setting + " must be a whole number " + range + ", not " + Excerpt.quote(text));
+            }
+            return number;
+        }
+    }
+}

@@ -1,0 +1,87 @@
+package dev.serai.store;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One connection with its prepared statements. For one thread at a time. */
+public final class Sql {
+    /** Reads the row that the result set stands on. */
+    @FunctionalInterface
+    public interface Row<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    private final Connection connection;
+
+    /** Bounded, because every statement's text is a constant. */
+    private final Map<String, PreparedStatement> statements = new HashMap<>();
+
+    Sql(Connection connection) {
+        this.connection = connection;
+    }
+
+    /** Returns the number of rows changed. */
+    public int update(String sql, @Nullable Object... arguments) throws SQLException {
+        return prepare(sql, arguments).executeUpdate();
+    }
+
+    public <T> List<T> list(String sql, Row<T> reader, @Nullable Object... arguments) throws SQLException {
+        List<T> values = new ArrayList<>();
+        try (ResultSet rows = query(sql, arguments)) {
+            while (rows.next()) {
+                values.add(reader.read(rows));
+            }
+        }
+        return values;
+    }
+
+    /** For a query that always gives one number. */
+    public long number(String sql, @Nullable Object... arguments) throws SQLException {
+        return list(sql, row -> row.getLong(1), arguments).get(0);
+    }
+
+    /** The caller closes the result. */
+    public ResultSet query(String sql, @Nullable Object... arguments) throws SQLException {
+        return prepare(sql, arguments).executeQuery();
+    }
+
+    /** Runs a statement without arguments or results. */
+    void execute(String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.execute(sql);
+        }
+    }
+
+    /** The driver closes a statement that has failed, so none is used again after a failure. */
+    void forgetStatements() throws SQLException {
+        List<PreparedStatement> old = List.copyOf(statements.values());
+        statements.clear();
+        for (PreparedStatement statement : old) {
+            statement.close();
+        }
+    }
+
+    void close() throws SQLException {
+        connection.close();
+    }
+
+    private PreparedStatement prepare(String sql, @Nullable Object[] arguments) throws SQLException {
+        PreparedStatement statement = statements.get(sql);
+        if (statement == null) {
+            statement = connection.prepareStatement(sql);
+            statements.put(sql, statement);
+        }
+        for (int i = 0; i < arguments.length; i++) {
+            statement.setObject(i + 1, arguments[i]);
+        }
+        return statement;
+    }
+}
