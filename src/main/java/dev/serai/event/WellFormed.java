@@ -17,7 +17,7 @@ public final class WellFormed {
 
     private WellFormed() {}
 
-    /** @throws MalformedEventException naming the first attribute that breaks a rule */
+    /** Throws a {@link MalformedEventException} that names the first attribute to break a rule. */
     public static void check(Event event, Limits limits) {
         if (event.flaw() != null) {
             throw invalid(event.flaw());

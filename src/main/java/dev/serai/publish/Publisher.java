@@ -34,7 +34,7 @@ public final class Publisher {
         this.readyLog = readyLog;
     }
 
-    /** @throws MalformedEventException if any of it cannot be an event, or is past a limit */
+    /** The events of a message, or a {@link MalformedEventException} if any cannot be one or is past a limit. */
     public List<Event> normalise(RawRecord message) {
         Supplier<String> nativeId = () -> UUID.randomUUID().toString();
         if (Normaliser.isBatch(message)) {

@@ -49,6 +49,7 @@ public record EndpointUri(String text) {
                     + Excerpt.quote(scheme()) + "; write an address such as http://host/path or log:name");
         }
         try {
+            component.init();
             return component.createEndpoint(scheme() + text.substring(scheme().length()));
         } catch (Exception e) {
             String message = Excerpt.of(e);

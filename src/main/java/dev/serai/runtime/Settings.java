@@ -25,7 +25,7 @@ public record Settings(
         long publishBytes,
         long deliveryBytes) {
 
-    /** @throws IllegalArgumentException naming the setting that is wrong */
+    /** Throws an {@link IllegalArgumentException} that names a setting which is wrong. */
     public static Settings of(CamelContext context) {
         Reader read = new Reader(context);
         String name = read.text("name").orElse("serai");

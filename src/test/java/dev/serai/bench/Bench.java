@@ -1,0 +1,132 @@
+package dev.serai.bench;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Times Serai and stock Camel in turn. It fails if an event is lost or out of order, or a target is missed. */
+@Command(name = "make bench ARGS=", mixinStandardHelpOptions = true)
+public final class Bench implements Callable<Integer> {
+    @Option(names = "--only", split = ",", description = "The workloads to run, such as W1,W4.")
+    private List<String> only;
+
+    @Option(names = "--runs", defaultValue = "3", description = "Runs of each; the median counts. Default: 3.")
+    private int runs;
+
+    @Option(names = "--events", defaultValue = "1000000", description = "Events in a run. Default: a million.")
+    private int events;
+
+    @Option(names = "--no-stock", description = "Runs Serai alone, as for profiling through JAVA_OPTS.")
+    private boolean alone;
+
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new Bench()).execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws Exception {
+        StringBuilder table = new StringBuilder();
+        boolean passed = true;
+        try (Rig rig = new Rig()) {
+            Map<Workload.Run, List<Result>> results = new HashMap<>();
+            List<Workload> chosen = workloads(rig).stream()
+                    .filter(row -> only == null || only.contains(row.name()))
+                    .toList();
+            for (int run = 1; run <= runs; run++) {
+                for (Workload workload : chosen) {
+                    if (!alone) {
+                        measure(workload.name() + " stock", workload.stock(), run, results);
+                    }
+                    measure(workload.name() + " Serai", workload.serai(), run, results);
+                }
+            }
+            for (Workload workload : chosen) {
+                passed &= report(workload, results, table);
+            }
+        }
+        System.out.print(table);
+        return passed ? 0 : 1;
+    }
+
+    private List<Workload> workloads(Rig rig) {
+        Rig.Drain one = new Rig.Drain(events, true, 1, 16, Duration.ZERO);
+        Rig.Drain hundred = new Rig.Drain(events, true, Orders.TYPES, 16, Duration.ZERO);
+        Rig.Drain slow = new Rig.Drain(events, true, 1, 256, Duration.ofMillis(5));
+        // At four requests at a time, stock Camel would need half an hour for as many events as the others get.
+        Rig.Drain slowAndShort = new Rig.Drain(events / 100, true, 1, 256, Duration.ofMillis(5));
+        Rig.Drain structured = new Rig.Drain(events, false, 1, 16, Duration.ZERO);
+        Workload.Run stockDrains = () -> rig.stockDrains(one);
+        Workload.Run stockPublishes = () -> rig.stockPublishes(events / 2);
+        return List.of(
+                new Workload("W1", "Kafka to HTTP, one subscription", 2, stockDrains, () -> rig.seraiDrains(one)),
+                new Workload(
+                        "W1s",
+                        "as W1, with Serai on structured events",
+                        0,
+                        stockDrains,
+                        () -> rig.seraiDrains(structured)),
+                new Workload(
+                        "W2",
+                        "100 subscriptions, one type each",
+                        2.5,
+                        () -> rig.stockDrains(hundred),
+                        () -> rig.seraiDrains(hundred)),
+                new Workload(
+                        "W3",
+                        "in key order, subscriber takes 5 ms",
+                        30,
+                        () -> rig.stockDrains(slowAndShort),
+                        () -> rig.seraiDrains(slow)),
+                new Workload(
+                        "W4",
+                        "HTTP to Kafka, acks=all, 64 connections",
+                        4.5,
+                        stockPublishes,
+                        () -> rig.seraiPublishes(events, true)),
+                new Workload(
+                        "W4s",
+                        "as W4, with Serai on structured events",
+                        0,
+                        stockPublishes,
+                        () -> rig.seraiPublishes(events, false)));
+    }
+
+    /** A run that two workloads share is made once in each round. */
+    private static void measure(String label, Workload.Run run, int round, Map<Workload.Run, List<Result>> results)
+            throws Exception {
+        List<Result> made = results.computeIfAbsent(run, unused -> new ArrayList<>());
+        if (made.size() < round) {
+            made.add(run.run());
+            System.out.printf("run %d  %-10s %s%n", round, label, made.get(round - 1));
+        }
+    }
+
+    private boolean report(Workload workload, Map<Workload.Run, List<Result>> results, StringBuilder table) {
+        Result serai = Result.summary(results.get(workload.serai()));
+        boolean sound = serai.lost() == 0 && serai.outOfOrder() == 0;
+        table.append(String.format("%n%s: %s%n  Serai %s%n", workload.name(), workload.description(), serai));
+        if (alone) {
+            return sound;
+        }
+        Result stock = Result.summary(results.get(workload.stock()));
+        double ratio = serai.steady() / stock.steady();
+        boolean met = sound && stock.lost() == 0 && ratio >= workload.target();
+        String verdict =
+                workload.target() == 0 ? "" : "; target " + workload.target() + "x " + (met ? "met" : "MISSED");
+        table.append(String.format(
+                Locale.ROOT,
+                "  stock %s%n  ratio %.2fx steady, %.2fx whole%s%n",
+                stock,
+                ratio,
+                serai.whole() / stock.whole(),
+                verdict));
+        return met;
+    }
+}

@@ -1,0 +1,173 @@
+package dev.serai.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.serai.testing.Child;
+import dev.serai.testing.KafkaServer;
+import dev.serai.testing.Servers;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** Starts the routers as processes of their own, and times them from outside. */
+final class Rig implements AutoCloseable {
+    /** What is read: how many events, in which content mode, by how many subscriptions, and how slowly. */
+    record Drain(int events, boolean binary, int subscriptions, int concurrency, Duration delay) {}
+
+    private static final int CONNECTIONS = 64;
+    private static final Path LOGS = Path.of("target/bench");
+
+    /** A broker on a disk would time the page cache. */
+    private final Path memory = Files.isWritable(Path.of("/dev/shm")) ? Path.of("/dev/shm") : LOGS;
+
+    private final KafkaServer kafka = new KafkaServer(memory);
+    private final Map<String, String> filled = new HashMap<>();
+
+    Result stockDrains(Drain drain) throws IOException {
+        return drains(
+                drain, (topic, url) -> stock("deliver", kafka.uri(topic), url, String.valueOf(drain.subscriptions())));
+    }
+
+    Result seraiDrains(Drain drain) throws IOException {
+        return drains(
+                drain,
+                (topic, url) ->
+                        serai(engine(kafka.uri(topic), "structured") + subscriptions(drain, url), Child.freePort()));
+    }
+
+    Result stockPublishes(int events) throws IOException {
+        return publishes(events, true, (topic, port) -> stock("publish", kafka.uri(topic), String.valueOf(port)));
+    }
+
+    Result seraiPublishes(int events, boolean binary) throws IOException {
+        return publishes(
+                events,
+                binary,
+                (topic, port) -> serai(engine(kafka.uri(topic), binary ? "binary" : "structured"), port));
+    }
+
+    @Override
+    public void close() {
+        kafka.close();
+    }
+
+    private Result drains(Drain drain, BiFunction<String, String, Child> router) throws IOException {
+        String topic = filled.computeIfAbsent(drain.events() + " " + drain.binary(), unused -> fill(drain));
+        Tally tally = new Tally(drain.events());
+        try (Sink sink = new Sink(tally, drain.delay());
+                Child process = router.apply(topic, sink.url())) {
+            tally.watch(process);
+            sink.run(process);
+        }
+        return tally.result();
+    }
+
+    /** The speed is that of the acknowledgements. Lost and repeated events are counted in the topic. */
+    private Result publishes(int events, boolean binary, BiFunction<String, Integer, Child> router) throws IOException {
+        String topic = kafka.createTopic(4);
+        int port = Child.freePort();
+        Tally acknowledged = new Tally(events);
+        try (Child process = router.apply(topic, port).awaitOutput("is ready")) {
+            acknowledged.watch(process);
+            new Load(port, binary, events, acknowledged).run(CONNECTIONS);
+        }
+        Tally stored = new Tally(events);
+        kafka.readAll(topic, record -> {
+            var header = record.headers().lastHeader("ce_id");
+            byte[] id = header == null ? record.value() : header.value();
+            stored.count(Orders.findId(id, 0, id.length));
+        });
+        kafka.deleteTopic(topic);
+        Result speed = acknowledged.result();
+        return new Result(
+                speed.steady(),
+                speed.whole(),
+                speed.cpuMicros(),
+                stored.result().lost(),
+                stored.result().repeated(),
+                0);
+    }
+
+    private String fill(Drain drain) {
+        String topic = kafka.createTopic(4);
+        try (var producer = kafka.producer(Map.of("linger.ms", 20, "batch.size", 65536))) {
+            for (int n = 0; n < drain.events(); n++) {
+                String value = drain.binary() ? Orders.data(n) : Orders.structured(n, "ev-" + n);
+                var record = new ProducerRecord<>(topic, Orders.key(n).getBytes(UTF_8), value.getBytes(UTF_8));
+                if (drain.binary()) {
+                    Orders.attributes(n, "ev-" + n)
+                            .forEach((name, text) -> record.headers().add("ce_" + name, text.getBytes(UTF_8)));
+                }
+                record.headers()
+                        .add(
+                                "content-type",
+                                (drain.binary() ? "application/json" : "application/cloudevents+json").getBytes(UTF_8));
+                producer.send(record);
+            }
+        }
+        return topic;
+    }
+
+    private static String engine(String uri, String format) {
+        return "kind: Engine\nmetadata: {name: bench}\nspec: {uri: '" + uri + "', format: " + format + "}\n";
+    }
+
+    private static String subscriptions(Drain drain, String url) {
+        boolean one = drain.subscriptions() == 1;
+        return IntStream.range(0, drain.subscriptions())
+                .mapToObj(n -> """
+                        ---
+                        kind: Subscription
+                        metadata: {name: s%d}
+                        spec:
+                          types: ["%s"]
+                          stream: {offset: 0}
+                          concurrency: %d
+                          subscriber: {uri: "%s", mode: %s}
+                        """.formatted(
+                                n,
+                                one ? "*" : Orders.type(n),
+                                drain.concurrency(),
+                                one ? url : url + "/" + n,
+                                drain.binary() ? "binary" : "structured"))
+                .collect(Collectors.joining());
+    }
+
+    /** With the launcher's own JVM options, among them a heap of 256 MB. */
+    private static Child serai(String resources, int port) {
+        Path folder = Servers.scratch(LOGS, "serai");
+        try {
+            Files.writeString(folder.resolve("bench.yaml"), resources);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return Child.serai(
+                LOGS.resolve("serai.log"),
+                Map.of("SERAI_NAME", Servers.uniqueName("bench")),
+                "run",
+                "--config",
+                folder.toString(),
+                "--data",
+                folder.resolve("data").toString(),
+                "--port",
+                String.valueOf(port));
+    }
+
+    /** With the same heap and collector as Serai. */
+    private static Child stock(String... arguments) {
+        List<String> all =
+                new ArrayList<>(List.of("-Xmx256m", "-Xms256m", "-XX:+UseSerialGC", StockCamel.class.getName()));
+        all.addAll(List.of(arguments));
+        return Child.java(System.getProperty("java.class.path"), all, LOGS.resolve("stock.log"));
+    }
+}

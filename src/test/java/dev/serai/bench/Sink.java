@@ -1,0 +1,109 @@
+package dev.serai.bench;
+
+import dev.serai.testing.Child;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+
+/** A subscriber that counts events and answers 204, at once or after a delay. */
+final class Sink implements AutoCloseable {
+    /** A router that delivers nothing new for this long has lost what is left. */
+    private static final long PATIENCE = Duration.ofSeconds(45).toNanos();
+
+    private record Owed(SocketChannel channel, long due) {}
+
+    private final ByteBuffer accepted = ByteBuffer.allocateDirect(64)
+            .put("HTTP/1.1 204 No Content\r\n\r\n".getBytes(US_ASCII))
+            .flip();
+    private final Selector selector = Selector.open();
+    private final ServerSocketChannel server = ServerSocketChannel.open();
+    private final Deque<Owed> owed = new ArrayDeque<>();
+    private final Tally tally;
+    private final long delay;
+
+    Sink(Tally tally, Duration delay) throws IOException {
+        this.tally = tally;
+        this.delay = delay.toNanos();
+        server.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 4096)
+                .configureBlocking(false);
+        server.register(selector, SelectionKey.OP_ACCEPT);
+    }
+
+    String url() {
+        return "http://127.0.0.1:" + server.socket().getLocalPort() + "/hook";
+    }
+
+    /** Serves until every event has come and half a second has passed for repeats, or until none comes any more. */
+    void run(Child router) throws IOException {
+        int counted = 0;
+        long deadline = System.nanoTime() + PATIENCE;
+        for (long now = System.nanoTime(); now - deadline < 0; now = System.nanoTime()) {
+            while (!owed.isEmpty() && now - owed.getFirst().due() >= 0) {
+                answer(owed.removeFirst().channel());
+            }
+            if (tally.unique() > counted) {
+                counted = tally.unique();
+                deadline = now + (tally.isComplete() ? Duration.ofMillis(500).toNanos() : PATIENCE);
+            }
+            if (selector.select(this::serve, owed.isEmpty() ? 100 : 1) == 0 && !router.isAlive()) {
+                throw new IOException("the router has ended:\n" + router.output());
+            }
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        for (SelectionKey key : selector.keys()) {
+            key.channel().close();
+        }
+        selector.close();
+    }
+
+    private void serve(SelectionKey key) {
+        try {
+            if (key.attachment() instanceof HttpReader connection) {
+                read(connection);
+            } else {
+                SocketChannel channel = server.accept();
+                if (channel != null) {
+                    HttpReader connection = new HttpReader(channel);
+                    channel.register(selector, SelectionKey.OP_READ, connection);
+                }
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void read(HttpReader connection) throws IOException {
+        boolean open = connection.read((bytes, from, to) -> {
+            tally.count(Orders.findId(bytes, from, to));
+            if (delay == 0) {
+                answer(connection.channel);
+            } else {
+                owed.add(new Owed(connection.channel, System.nanoTime() + delay));
+            }
+        });
+        if (!open) {
+            connection.channel.close();
+        }
+    }
+
+    private void answer(SocketChannel channel) throws IOException {
+        if (channel.isOpen()) {
+            channel.write(accepted.rewind());
+        }
+    }
+}

@@ -1,0 +1,168 @@
+package dev.serai.testing;
+
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** One Apache Kafka node on loopback. */
+public final class KafkaServer implements AutoCloseable {
+    private static KafkaServer shared;
+
+    private final int port = Child.freePort();
+    private final Path folder;
+    private final String classPath = Servers.classPath("kafka");
+    private Child process;
+
+    public KafkaServer(Path parent) {
+        folder = Servers.scratch(parent, "kafka");
+        int controller = Child.freePort();
+        try {
+            Files.writeString(
+                    folder.resolve("server.properties"), """
+                    process.roles=broker,controller
+                    node.id=1
+                    controller.quorum.voters=1@127.0.0.1:%2$d
+                    listeners=PLAINTEXT://127.0.0.1:%1$d,CONTROLLER://127.0.0.1:%2$d
+                    controller.listener.names=CONTROLLER
+                    log.dirs=%3$s
+                    auto.create.topics.enable=false
+                    offsets.topic.replication.factor=1
+                    offsets.topic.num.partitions=1
+                    transaction.state.log.replication.factor=1
+                    transaction.state.log.min.isr=1
+                    transaction.state.log.num.partitions=1
+                    group.initial.rebalance.delay.ms=0
+                    log.segment.delete.delay.ms=0
+                    """.formatted(port, controller, folder.resolve("logs")));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        run("kafka.tools.StorageTool", "format", "--cluster-id=" + Uuid.randomUuid(), "--config", properties())
+                .awaitSuccess();
+        start();
+    }
+
+    /** For tests that leave the server running. It lives until the JVM ends. */
+    public static synchronized KafkaServer shared() {
+        if (shared == null) {
+            shared = new KafkaServer(Servers.HOME);
+        }
+        return shared;
+    }
+
+    public String brokers() {
+        return "127.0.0.1:" + port;
+    }
+
+    public String uri(String topic) {
+        return "kafka:" + topic + "?brokers=" + brokers();
+    }
+
+    public void start() {
+        process = run("kafka.Kafka", properties()).awaitPort(port);
+        try (Admin admin = admin()) {
+            await().atMost(Duration.ofSeconds(60))
+                    .ignoreExceptions()
+                    .until(() -> !admin.describeCluster().nodes().get().isEmpty());
+        }
+    }
+
+    public void stop() {
+        process.stop();
+        process.close();
+    }
+
+    public Admin admin() {
+        return Admin.create(Map.of("bootstrap.servers", brokers()));
+    }
+
+    /** Creates a topic with a new name, and waits until its partitions have leaders. */
+    public String createTopic(int partitions) {
+        String topic = Servers.uniqueName("events");
+        try (Admin admin = admin()) {
+            admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1)))
+                    .all()
+                    .toCompletionStage()
+                    .toCompletableFuture()
+                    .join();
+            Map<TopicPartition, OffsetSpec> all = IntStream.range(0, partitions)
+                    .boxed()
+                    .collect(Collectors.toMap(i -> new TopicPartition(topic, i), i -> OffsetSpec.latest()));
+            await().pollDelay(Duration.ZERO)
+                    .ignoreExceptions()
+                    .until(() -> admin.listOffsets(all).all().get().size() == partitions);
+        }
+        return topic;
+    }
+
+    public void deleteTopic(String topic) {
+        try (Admin admin = admin()) {
+            admin.deleteTopics(List.of(topic))
+                    .all()
+                    .toCompletionStage()
+                    .toCompletableFuture()
+                    .join();
+        }
+    }
+
+    public KafkaProducer<byte[], byte[]> producer(Map<String, Object> options) {
+        Map<String, Object> all = new HashMap<>(options);
+        all.put("bootstrap.servers", brokers());
+        return new KafkaProducer<>(all, new ByteArraySerializer(), new ByteArraySerializer());
+    }
+
+    /** Reads every committed record that the topic has now. */
+    public void readAll(String topic, Consumer<ConsumerRecord<byte[], byte[]>> reader) {
+        Map<String, Object> options =
+                Map.of("bootstrap.servers", brokers(), "isolation.level", "read_committed", "fetch.max.wait.ms", 5);
+        try (var consumer = new KafkaConsumer<>(options, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+            List<TopicPartition> partitions = consumer.partitionsFor(topic).stream()
+                    .map(partition -> new TopicPartition(topic, partition.partition()))
+                    .toList();
+            consumer.assign(partitions);
+            consumer.seekToBeginning(partitions);
+            Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
+            while (partitions.stream().anyMatch(partition -> consumer.position(partition) < ends.get(partition))) {
+                consumer.poll(Duration.ofMillis(100)).forEach(reader);
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        process.close();
+        Servers.delete(folder);
+    }
+
+    private String properties() {
+        return folder.resolve("server.properties").toString();
+    }
+
+    private Child run(String... arguments) {
+        List<String> all =
+                new ArrayList<>(List.of("-Xmx1g", "-XX:+UseSerialGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"));
+        all.addAll(List.of(arguments));
+        return Child.java(classPath, all, folder.resolve("server.log"));
+    }
+}
