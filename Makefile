@@ -28,7 +28,7 @@ lint: ## Check the format, and compile everything under Error Prone and NullAway
 
 bench: build ## Time Serai beside stock Camel (ARGS="--only W1 --runs 1")
 	$(MVN) -q test-compile dependency:build-classpath -Dmdep.outputFile=target/test.classpath
-	java -Xmx512m -XX:+UseSerialGC -Dorg.slf4j.simpleLogger.defaultLogLevel=error \
+	java -Xmx512m -Djava.net.preferIPv4Stack=true -XX:+UseSerialGC -Dorg.slf4j.simpleLogger.defaultLogLevel=error \
 	  -cp "target/test-classes:target/classes:$$(cat target/test.classpath)" dev.serai.bench.Bench $(ARGS)
 
 clean: ## Remove what was built

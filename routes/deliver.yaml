@@ -1,5 +1,5 @@
 # A fresh exchange for each attempt, on the delivery loop: a step must not block.
-# The body is an Event, and the exchange property SeraiSubscription names the subscription.
+# The body is an Event, and ${exchangeProperty.SeraiWork.subscription} names the subscription.
 - route:
     id: serai-deliver
     errorHandlerRef: seraiDeadLetterChannel

@@ -12,8 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code serai:lanes}: a fresh exchange for each attempt, started on the delivery loop. */
 final class LanesConsumer extends DefaultConsumer {
-    /** The exchange property that names the subscription, for users' steps. */
-    private static final String SUBSCRIPTION = "SeraiSubscription";
 
     private final Bus bus;
     private @Nullable AsyncProducer deadLetters;
@@ -46,7 +44,6 @@ final class LanesConsumer extends DefaultConsumer {
     private void start(Attempt attempt, AsyncProcessor route) {
         Exchange exchange = getEndpoint().createExchange();
         Exchanges.start(exchange, attempt, attempt.event());
-        exchange.setProperty(SUBSCRIPTION, attempt.subscription());
         route.process(exchange, sync -> attempt.finish(Exchanges.fault(exchange)));
     }
 }

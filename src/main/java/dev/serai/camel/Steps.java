@@ -61,12 +61,17 @@ final class Steps {
     }
 
     private Step.Progress append(Exchange exchange, AsyncCallback callback) {
-        CompletableFuture<Void> appended = bus.publisher().append(published(exchange.getMessage()));
-        if (Exchanges.work(exchange) instanceof PublishRoute.Request request) {
-            return await(appended, request.thread(), request::markStored, exchange, callback);
+        List<Event> events = published(exchange.getMessage());
+        if (!(Exchanges.work(exchange) instanceof PublishRoute.Request request)) {
+            // The caller's route may block, and the engine's own threads must not.
+            CompletableFuture<Void> appended = bus.publisher().append(events);
+            return await(appended, appended.defaultExecutor(), () -> {}, exchange, callback);
         }
-        // The caller's route may block, and the engine's own threads must not.
-        return await(appended, appended.defaultExecutor(), () -> {}, exchange, callback);
+        // Behind the other requests that the event loop has ready, so that the engine gets them as one group.
+        request.thread()
+                .execute(() -> await(
+                        bus.publisher().append(events), request.thread(), request::markStored, exchange, callback));
+        return Step.Progress.CALLS_BACK;
     }
 
     private static void route(Exchange exchange) {

@@ -53,7 +53,7 @@ public final class Attempt {
 
     /** Null for a record that is no event. */
     public @Nullable Event event() {
-        return delivery.routed.event;
+        return delivery.routed.event();
     }
 
     /** The subscription's name, or null for a letter that concerns none. */
@@ -67,7 +67,7 @@ public final class Attempt {
             throw new IllegalStateException("an event can reach serai:deliver only once");
         }
         sent = true;
-        Parcel parcel = new Parcel(event, delivery.routed.key, delivery.routed.storedAt);
+        Parcel parcel = requireNonNull(delivery.routed.parcel).with(event);
         scheduler
                 .loop()
                 .run(() -> scheduler
@@ -88,8 +88,8 @@ public final class Attempt {
                 failure(fault),
                 partition.source.origin(partition.name, routed.position),
                 scheduler.clock().instant(),
-                routed.event != null
-                        ? StructuredFormat.writeExact(routed.event)
+                routed.parcel != null
+                        ? StructuredFormat.writeExact(routed.parcel.event())
                         : DeadLetter.describe(requireNonNull(routed.unreadable)));
         return letter;
     }

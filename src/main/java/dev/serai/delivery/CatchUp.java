@@ -26,8 +26,8 @@ import org.slf4j.LoggerFactory;
  * Feeds detached cursors from the log until they stand with the head again.
  *
  * <p>A partition has one read at a time, and a read feeds every detached cursor within its range, so laggards that are
- * close to each other cost one read. Reads go up through a partition's waiting cursors and then start again at the
- * lowest, which merges such groups and starves none. What the head passes during a read is kept, so that a read which
+ * close to each other cost one read. Most reads go to the lowest waiting cursor, which merges such groups, and the rest
+ * sweep up through all of them, which starves none. What the head passes during a read is kept, so that a read which
  * reaches the head's old position rejoins at its present one, however busy the log is.
  */
 final class CatchUp {
@@ -65,9 +65,13 @@ final class CatchUp {
 
     private static final class Visit {
         @Nullable
-        Position readUpTo;
+        Position sweptTo;
 
         int reads;
+
+        boolean isSweep() {
+            return reads % 4 == 3;
+        }
     }
 
     private final Scheduler scheduler;
@@ -105,7 +109,7 @@ final class CatchUp {
         for (Partition partition : List.copyOf(behind.keySet())) {
             Visit visit = requireNonNull(behind.get(partition));
             Cursor leader = partition.read == null && leading.size() < Scheduler.CATCH_UP_READERS
-                    ? leader(partition, visit.readUpTo)
+                    ? leader(partition, visit)
                     : null;
             if (leader != null) {
                 start(new Read(leader), visit);
@@ -117,8 +121,9 @@ final class CatchUp {
         }
     }
 
-    /** The lowest cursor with room that lies above the last read, or else the lowest of all. */
-    private @Nullable Cursor leader(Partition partition, @Nullable Position readUpTo) {
+    /** The lowest cursor with room, or on every fourth read the lowest above the last such read. */
+    private @Nullable Cursor leader(Partition partition, Visit visit) {
+        Position readUpTo = visit.isSweep() ? visit.sweptTo : null;
         return partition.detached().stream()
                 .filter(cursor -> cursor.lanes.hasRoom() && !leading.contains(cursor.lanes))
                 .min(Comparator.comparing((Cursor cursor) -> readUpTo != null && !readUpTo.isBefore(cursor.next()))
@@ -130,6 +135,7 @@ final class CatchUp {
         Partition partition = read.leader.partition;
         int records = read.leader.lanes.freeEvents();
         int bytes = (int) Math.max(LEAST_BYTES, Math.min(MOST_BYTES, read.leader.lanes.freeBytes() / 2));
+        boolean sweep = visit.isSweep();
         partition.read = read;
         leading.add(read.leader.lanes);
         CompletableFuture.supplyAsync(
@@ -139,7 +145,7 @@ final class CatchUp {
                             leading.remove(read.leader.lanes);
                             if (failure == null) {
                                 partition.read = null;
-                                visit.readUpTo = stretch.next();
+                                visit.sweptTo = sweep ? stretch.next() : visit.sweptTo;
                                 feed(read, stretch);
                             } else {
                                 failed(partition, requireNonNullElse(failure.getCause(), failure));

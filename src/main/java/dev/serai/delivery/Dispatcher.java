@@ -91,7 +91,8 @@ public final class Dispatcher {
         Failure failure = Failure.of(Failure.Reason.ROUTE_FAILED, thrown);
         Routed routed = inbound.routed();
         try {
-            Event event = routed != null && routed.event != null ? routed.event : inbound.normalise(record.raw());
+            Event event =
+                    routed != null && routed.parcel != null ? routed.parcel.event() : inbound.normalise(record.raw());
             return new Routed(record, event, catalog.route(event), failure);
         } catch (MalformedEventException e) {
             return thrown instanceof MalformedEventException

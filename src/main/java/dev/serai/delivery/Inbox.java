@@ -48,12 +48,13 @@ final class Inbox {
         for (int i = 0; i < routed.matches.size(); i++) {
             Cursor cursor = partition.cursor(routed.matches.get(i));
             Lanes lanes = cursor.lanes;
-            if (lanes.isFull(routed)
+            boolean full = lanes.isFull(routed);
+            if ((full || (scheduler.isSaturated() && lanes.hasPlenty()))
                     && cursor.isAttached()
                     && cursor.wants(routed)
                     && !lanes.isHeld()
                     && !lanes.isBehind()) {
-                return !scheduler.anyCouldGoFaster();
+                return !(full && scheduler.anyCouldGoFaster());
             }
         }
         return false;

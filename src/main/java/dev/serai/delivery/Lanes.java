@@ -38,6 +38,7 @@ final class Lanes {
     private final Scheduler scheduler;
     private final Budget budget;
     private final int mostEvents;
+    private final int plenty;
     private final Set<Cursor> cursors = new LinkedHashSet<>();
     private final Map<String, Delivery> lastByKey = new HashMap<>();
     private final Deque<Delivery> toSend = new ArrayDeque<>();
@@ -53,7 +54,12 @@ final class Lanes {
     /** Whether the scheduler will call {@link #pump} in its next turn. */
     boolean due;
 
-    Lanes(@Nullable Subscription subscription, Scheduler scheduler, Budget budget, RandomGenerator random) {
+    Lanes(
+            @Nullable Subscription subscription,
+            int subscriptions,
+            Scheduler scheduler,
+            Budget budget,
+            RandomGenerator random) {
         this.subscription = subscription;
         this.judge = subscription == null
                 ? null
@@ -61,6 +67,8 @@ final class Lanes {
         this.scheduler = scheduler;
         this.budget = budget;
         this.mostEvents = Math.max(LEAST_EVENTS, subscription == null ? 0 : 16 * subscription.concurrency());
+        this.plenty =
+                Math.max(LEAST_EVENTS / 2 / subscriptions, subscription == null ? 0 : 2 * subscription.concurrency());
     }
 
     void adopt(Cursor cursor) {
@@ -86,6 +94,11 @@ final class Lanes {
 
     boolean isFull(Routed next) {
         return isFilled(1) || (next.holders == 0 && budget.isSpent());
+    }
+
+    /** Whether it has enough to stay busy, so that more would only wait. */
+    boolean hasPlenty() {
+        return events >= plenty && sending > 0;
     }
 
     /** Whether a catch-up read is worth its cost. */
@@ -281,7 +294,7 @@ final class Lanes {
             return null;
         }
         return switch (subscription.ordering()) {
-            case KEY -> delivery.routed.key;
+            case KEY -> delivery.routed.key();
             case STRICT -> "";
             case NONE -> null;
         };

@@ -2,6 +2,7 @@ package dev.serai.delivery;
 
 import dev.serai.catalog.Subscription;
 import dev.serai.deadletter.Failure;
+import dev.serai.delivery.subscriber.Parcel;
 import dev.serai.engine.LogRecord;
 import dev.serai.engine.Position;
 import dev.serai.event.Event;
@@ -12,15 +13,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the dispatch route made of one position in a log. Its deliveries share it.
  *
- * <p>With a {@link #failure} it goes to the dead letters and not to subscribers. Without an {@link #event} it has a
+ * <p>With a {@link #failure} it goes to the dead letters and not to subscribers. Without an {@link #parcel} it has a
  * failure, and keeps the record.
  */
 final class Routed {
     final Position position;
-    final long storedAt;
-    final @Nullable Event event;
+    final @Nullable Parcel parcel;
     final @Nullable RawRecord unreadable;
-    final @Nullable String key;
     final List<Subscription> matches;
     final @Nullable Failure failure;
     final int weight;
@@ -30,17 +29,29 @@ final class Routed {
 
     Routed(LogRecord record, @Nullable Event event, List<Subscription> matches, @Nullable Failure failure) {
         this.position = record.position();
-        this.storedAt = record.storedAt();
-        this.event = event;
+        this.parcel =
+                event == null ? null : new Parcel(event, event.key(record.raw().key()), record.storedAt());
         this.unreadable = event == null ? record.raw() : null;
-        this.key = event == null ? null : event.key(record.raw().key());
         this.matches = matches;
         this.failure = failure;
-        this.weight = event == null ? record.raw().size() + 200 : event.weight();
+        for (int i = 0; parcel != null && i < matches.size(); i++) {
+            parcel.prepareFor(matches.get(i).subscriber());
+        }
+        this.weight = parcel == null ? record.raw().size() + 200 : parcel.weight();
+    }
+
+    @Nullable
+    Event event() {
+        return parcel == null ? null : parcel.event();
+    }
+
+    @Nullable
+    String key() {
+        return parcel == null ? null : parcel.key();
     }
 
     /** Whether it is a record that is no event, which concerns no one subscription. */
     boolean isMalformed() {
-        return event == null && matches.isEmpty();
+        return parcel == null && matches.isEmpty();
     }
 }

@@ -28,10 +28,8 @@ public final class Scheduler {
     /** The least time between two warnings about the same trouble. */
     static final long WARNING_NANOS = Duration.ofSeconds(10).toNanos();
 
-    private static final long REVIEW_NANOS = Duration.ofMillis(20).toNanos();
-
-    /** Past this share of its time the loop is the limit, and leaving anyone behind would only add a second read. */
-    private static final double SATURATED = 0.8;
+    /** Short turns use few connections over and over, which keeps them in the processor's cache. */
+    private static final int STARTS_PER_TURN = 32;
 
     private final Loop loop;
     private final Clock clock;
@@ -39,17 +37,15 @@ public final class Scheduler {
     private final List<Lanes> windows = new ArrayList<>();
     private final List<Inbox> inboxes = new CopyOnWriteArrayList<>();
     private final CatchUp catchUp;
+    private final Slack slack;
     private final Deque<Lanes> due = new ArrayDeque<>();
     private final Runnable turn = this::turn;
     private final Runnable endTurn = this::endTurn;
     private Attempt.@Nullable Route route;
     private boolean turnRequested;
     private boolean moreToDo;
+    private int started;
     private long now;
-    private long busySince;
-    private long busyNanos;
-    private boolean reviewing;
-    private boolean leaveBehind;
 
     /**
      * @param readers runs catch-up reads, which block
@@ -66,16 +62,18 @@ public final class Scheduler {
         this.loop = loop;
         this.clock = clock;
         this.subscribers = subscribers;
+        this.slack = new Slack(loop, this::requestTurn);
         this.catchUp = new CatchUp(this, readers);
         Budget budget = new Budget(budgetBytes, subscriptions.size() + 1);
-        subscriptions.forEach(subscription -> windows.add(new Lanes(subscription, this, budget, random)));
-        windows.add(new Lanes(null, this, budget, random));
+        subscriptions.forEach(
+                subscription -> windows.add(new Lanes(subscription, subscriptions.size(), this, budget, random)));
+        windows.add(new Lanes(null, 1, this, budget, random));
     }
 
     /** Sets the route that attempts take. Without one, none starts. Thread-safe. */
-    public void deliverThrough(Attempt.@Nullable Route started) {
+    public void deliverThrough(Attempt.@Nullable Route next) {
         loop.execute(() -> {
-            route = started;
+            route = next;
             requestTurn();
         });
     }
@@ -131,18 +129,23 @@ public final class Scheduler {
         if (!turnRequested) {
             turnRequested = true;
             now = loop.nanoTime();
-            busySince = now;
+            slack.workBegan(now);
             loop.execute(turn);
         }
     }
 
     void run(Attempt attempt) {
+        started++;
         requireNonNull(route).start(attempt);
+    }
+
+    boolean isSaturated() {
+        return slack.isSaturated();
     }
 
     /** Asked by a head that has met a full window. */
     boolean anyCouldGoFaster() {
-        return leaveBehind && windows.stream().anyMatch(Lanes::couldGoFaster);
+        return slack.hasTimeToSpare() && windows.stream().anyMatch(Lanes::couldGoFaster);
     }
 
     private void turn() {
@@ -151,12 +154,10 @@ public final class Scheduler {
         for (Inbox inbox : inboxes) {
             waiting |= inbox.advance();
         }
-        leaveBehind = false;
-        if (waiting && !reviewing) {
-            review();
-        }
+        slack.observe(waiting, now);
         moreToDo = false;
-        for (int count = route == null ? 0 : due.size(); count > 0; count--) {
+        started = 0;
+        for (int count = route == null ? 0 : due.size(); count > 0 && started < STARTS_PER_TURN; count--) {
             Lanes lanes = due.remove();
             lanes.due = false;
             lanes.pump(now);
@@ -167,24 +168,15 @@ public final class Scheduler {
     }
 
     private void endTurn() {
-        busyNanos += loop.nanoTime() - busySince;
+        if (started >= STARTS_PER_TURN && !due.isEmpty()) {
+            // Unlike a queued task, a timer lets the loop read the replies that have come.
+            loop.schedule(0, turn);
+            return;
+        }
+        slack.workEnded(loop.nanoTime());
         turnRequested = false;
         if (moreToDo) {
             requestTurn();
         }
-    }
-
-    /** While a head waits, looks every so often at whether it should go on without those that hold it up. */
-    private void review() {
-        reviewing = true;
-        long start = now;
-        long busyBefore = busyNanos + (now - busySince);
-        loop.schedule(REVIEW_NANOS, () -> {
-            long time = loop.nanoTime();
-            long busy = busyNanos + (turnRequested ? time - busySince : 0) - busyBefore;
-            reviewing = false;
-            leaveBehind = busy < SATURATED * (double) (time - start);
-            requestTurn();
-        });
     }
 }

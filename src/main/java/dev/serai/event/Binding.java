@@ -56,7 +56,7 @@ public enum Binding {
 
     /** Whether the header takes part in the binding. Nothing else that a publisher sends may travel on. */
     public boolean reads(String header) {
-        return hasPrefix(header) || header.equalsIgnoreCase(CONTENT_TYPE);
+        return attributeByHeader.containsKey(header) || hasPrefix(header) || header.equalsIgnoreCase(CONTENT_TYPE);
     }
 
     /** The event in structured mode, in the form from which every payload byte comes back. */

@@ -52,6 +52,17 @@ final class Data {
         return depth;
     }
 
+    /** Counting brackets is much cheaper than parsing, and most payloads have too few to be in doubt. */
+    boolean nestsDeeperThan(int depth) {
+        byte[] bytes = content.array();
+        int opened = 0;
+        for (int i = content.offset(), end = i + content.length(); i < end; i++) {
+            // The two opening brackets differ in one bit.
+            opened += (bytes[i] | 0x20) == '{' ? 1 : 0;
+        }
+        return opened > depth && jsonDepth() > depth;
+    }
+
     /** Whether white space surrounds the content, which a {@code data} member cannot keep. */
     boolean isPadded() {
         return content.length() > 0 && (Json.isSpace(content.at(0)) || Json.isSpace(content.at(content.length() - 1)));

@@ -123,6 +123,12 @@ public final class Event implements CloudEvent {
         return weight;
     }
 
+    /** Whether the bytes are the event's own, and so part of its weight. */
+    public boolean holds(Slice bytes) {
+        return bytes.array() == structured
+                || (data != null && bytes.array() == data.content().array());
+    }
+
     @Override
     public SpecVersion getSpecVersion() {
         return SpecVersion.V1;
@@ -222,7 +228,10 @@ public final class Event implements CloudEvent {
     }
 
     static boolean isExtension(String name) {
-        return !SpecVersion.V1.getAllAttributes().contains(name);
+        return switch (name) {
+            case SPECVERSION, ID, SOURCE, TYPE, SUBJECT, TIME, DATACONTENTTYPE, DATASCHEMA -> false;
+            default -> true;
+        };
     }
 
     /** The declared media type, or the JSON that a {@code data} member implies. */

@@ -35,9 +35,12 @@ final class PercentCoding {
     static byte[] decode(byte[] value) {
         boolean quoted = value.length > 1 && value[0] == '"' && value[value.length - 1] == '"';
         byte[] text = quoted ? unquote(value) : value;
-        byte[] decoded = new byte[text.length];
         int length = 0;
-        for (int i = 0; i < text.length; i++) {
+        while (length < text.length && text[length] != '%') {
+            length++;
+        }
+        byte[] decoded = length == text.length ? text : text.clone();
+        for (int i = length; i < text.length; i++) {
             if (text[i] == '%'
                     && i + 2 < text.length
                     && HexFormat.isHexDigit(text[i + 1])

@@ -33,7 +33,7 @@ public final class WellFormed {
         if (data != null
                 && data.form() != Data.Form.JSON
                 && MediaTypes.isJson(event.getDataContentType())
-                && data.jsonDepth() > limits.jsonDepth()) {
+                && data.nestsDeeperThan(limits.jsonDepth())) {
             throw Json.tooDeep(limits.jsonDepth());
         }
     }
@@ -50,13 +50,8 @@ public final class WellFormed {
     }
 
     static boolean isMediaType(String type) {
-        for (int i = 0; i < type.length(); i++) {
-            if (type.charAt(i) < ' ' || type.charAt(i) > '~') {
-                return false;
-            }
-        }
         int slash = type.indexOf('/');
-        return slash > 0 && slash < type.length() - 1;
+        return isPlain(type) && slash > 0 && slash < type.length() - 1;
     }
 
     /** RFC 3339, which unlike {@code java.time} needs seconds and allows leap seconds and any number of decimals. */
@@ -109,9 +104,7 @@ public final class WellFormed {
             return first == '{' || first == '[' ? "must be a string, a number or a boolean" : null;
         }
         String text = (String) value;
-        if (Event.isExtension(name)
-                ? hasBrokenSurrogate(text)
-                : hasControlCharacter(text) || hasBrokenSurrogate(text)) {
+        if (!isPlain(text) && (hasBrokenSurrogate(text) || (!Event.isExtension(name) && hasControlCharacter(text)))) {
             return "must not hold control characters or unpaired surrogates";
         }
         return switch (name) {
@@ -127,22 +120,22 @@ public final class WellFormed {
         };
     }
 
-    private static boolean hasControlCharacter(String text) {
+    /** Printable ASCII, which nearly every value is. */
+    private static boolean isPlain(String text) {
         for (int i = 0; i < text.length(); i++) {
-            if (Character.isISOControl(text.charAt(i))) {
-                return true;
+            if (text.charAt(i) < ' ' || text.charAt(i) > '~') {
+                return false;
             }
         }
-        return false;
+        return true;
+    }
+
+    private static boolean hasControlCharacter(String text) {
+        return text.chars().anyMatch(Character::isISOControl);
     }
 
     private static boolean hasBrokenSurrogate(String text) {
-        for (int i = 0; i < text.length(); i++) {
-            if (Character.isSurrogate(text.charAt(i))) {
-                return !UTF_8.newEncoder().canEncode(text);
-            }
-        }
-        return false;
+        return !UTF_8.newEncoder().canEncode(text);
     }
 
     /** In a shape, 0 stands for any digit, and a letter for itself in either case. */

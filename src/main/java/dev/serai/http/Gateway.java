@@ -18,6 +18,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /** Reads published messages within the limits, and answers 202 once they are stored. One for each event loop. */
 final class Gateway {
@@ -57,7 +58,6 @@ final class Gateway {
         private final HttpServerRequest request;
         private final List<Header> headers = new ArrayList<>();
         private final List<byte[]> chunks = new ArrayList<>(1);
-        private boolean binary;
         private long bytes;
         private long reserved;
 
@@ -71,7 +71,6 @@ final class Gateway {
                     headers.add(new Header(name, value.getBytes(ISO_8859_1)));
                 }
             });
-            binary = Normaliser.isBinary(new RawRecord(Binding.HTTP, headers, null, null));
             String encoding = request.getHeader(HttpHeaders.CONTENT_ENCODING);
             String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
             if (encoding != null && !encoding.equalsIgnoreCase("identity")) {
@@ -98,7 +97,8 @@ final class Gateway {
         private boolean admits(long bodyBytes, int moreWeight) {
             Problem problem;
             try {
-                if (binary) {
+                if (bodyBytes > limits.eventBytes()
+                        && Normaliser.isBinary(new RawRecord(Binding.HTTP, headers, null, null))) {
                     limits.checkEventBytes(bodyBytes);
                 } else {
                     limits.checkBatchBytes(bodyBytes);
@@ -118,14 +118,21 @@ final class Gateway {
 
         private void publish() {
             request.exceptionHandler(null);
-            route.publish(new RawRecord(Binding.HTTP, headers, null, body()), eventLoop, failure -> {
-                if (failure == null) {
-                    request.response().setStatusCode(202).end();
-                } else {
-                    Problem.of(failure).send(request.response());
-                }
-                release();
-            });
+            // Answers leave back to back, behind the other routes that are ending: waking a peer costs more than a
+            // route.
+            route.publish(
+                    new RawRecord(Binding.HTTP, headers, null, body()),
+                    eventLoop,
+                    failure -> eventLoop.execute(() -> answer(failure)));
+        }
+
+        private void answer(@Nullable Throwable failure) {
+            if (failure == null) {
+                request.response().setStatusCode(202).end();
+            } else {
+                Problem.of(failure).send(request.response());
+            }
+            release();
         }
 
         private byte[] body() {

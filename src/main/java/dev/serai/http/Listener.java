@@ -49,6 +49,8 @@ public final class Listener implements AutoCloseable {
                 // To Vert.x, servers with the same negative port share one free port.
                 .setPort(port == 0 ? -1 : port)
                 .setHttp2ClearTextEnabled(false)
+                .setPerFrameWebSocketCompressionSupported(false)
+                .setPerMessageWebSocketCompressionSupported(false)
                 .setMaxHeaderSize(64 << 10)
                 .setIdleTimeout(120);
         Supplier<io.vertx.core.Verticle> server = () -> new AbstractVerticle() {

@@ -63,15 +63,18 @@ public final class Publisher {
         return admitted;
     }
 
-    /**
-     * Stores all the events or none. Never blocks.
-     *
-     * @throws AppendException if it is refused at once; the future fails with one otherwise
-     */
+    /** Stores all the events or none. It neither blocks nor throws: the future fails with an {@link AppendException}. */
     public CompletableFuture<Void> append(List<Event> events) {
-        if (events.isEmpty()) {
-            return CompletableFuture.completedFuture(null);
+        try {
+            return events.isEmpty()
+                    ? CompletableFuture.completedFuture(null)
+                    : logFor(events).append(events);
+        } catch (RuntimeException e) {
+            return CompletableFuture.failedFuture(e);
         }
+    }
+
+    private Log logFor(List<Event> events) {
         Engine engine = engineFor(events.get(0));
         for (int i = 1; i < events.size(); i++) {
             Engine other = engineFor(events.get(i));
@@ -85,7 +88,7 @@ public final class Publisher {
             throw new AppendException(
                     AppendException.Kind.UNAVAILABLE, "the engine " + engine.name() + " is not ready", null);
         }
-        return log.append(events);
+        return log;
     }
 
     private Engine engineFor(Event event) {

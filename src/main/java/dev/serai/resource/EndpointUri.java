@@ -34,7 +34,7 @@ public record EndpointUri(String text) {
     }
 
     public boolean isHttp() {
-        return scheme().equals("http") || scheme().equals("https");
+        return text.regionMatches(true, 0, "http:", 0, 5) || text.regionMatches(true, 0, "https:", 0, 6);
     }
 
     /**

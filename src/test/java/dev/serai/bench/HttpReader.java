@@ -16,7 +16,7 @@ final class HttpReader {
     private static final byte[] LENGTH = "content-length:".getBytes(US_ASCII);
 
     final SocketChannel channel;
-    private ByteBuffer buffer = ByteBuffer.allocate(4096);
+    private ByteBuffer buffer = ByteBuffer.allocate(2048);
 
     HttpReader(SocketChannel channel) throws IOException {
         this.channel = channel;

@@ -1,9 +1,8 @@
 package dev.serai.bench;
 
-import dev.serai.testing.Child;
-
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.serai.testing.Child;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;

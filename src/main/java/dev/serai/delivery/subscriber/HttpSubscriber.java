@@ -4,8 +4,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import dev.serai.catalog.HttpAddress;
-import dev.serai.event.Binding;
-import dev.serai.event.Header;
 import dev.serai.event.Slice;
 import dev.serai.resource.SubscriberSpec;
 import io.netty.buffer.ByteBuf;
@@ -16,9 +14,6 @@ import java.util.function.Consumer;
 
 /** Posts events over HTTP/1.1. The part of a request that never changes is encoded once. */
 final class HttpSubscriber implements Subscriber {
-    private static final short COLON_SPACE = (':' << 8) | ' ';
-    private static final short LINE_END = ('\r' << 8) | '\n';
-
     private final SubscriberSpec spec;
     private final HttpOrigin origin;
     private final Secrets secrets;
@@ -38,12 +33,12 @@ final class HttpSubscriber implements Subscriber {
         spec.headers()
                 .forEach((name, value) ->
                         head.append(name).append(": ").append(value.strip()).append("\r\n"));
-        this.start = head.append("content-length: ").toString().getBytes(US_ASCII);
+        this.start = head.toString().getBytes(US_ASCII);
     }
 
     @Override
     public void send(Parcel parcel, Consumer<Reply> done) {
-        origin.send(new HttpCall(this, parcel.content(spec.mode(), Binding.HTTP), done));
+        origin.send(new HttpCall(this, parcel.http(spec.mode()), done));
     }
 
     Duration timeout() {
@@ -54,16 +49,12 @@ final class HttpSubscriber implements Subscriber {
         return secrets;
     }
 
-    /** Header names and values are safe as they stand: the binding and the catalog have seen to that. */
-    ByteBuf encode(Parcel.Content content, ByteBufAllocator allocator) {
-        Slice body = requireNonNull(content.body());
-        ByteBuf request =
-                allocator.ioBuffer(start.length + 64 * content.headers().size() + 16 + body.length());
-        request.writeBytes(start).writeCharSequence(Integer.toString(body.length()), US_ASCII);
-        for (Header header : content.headers()) {
-            request.writeShort(LINE_END).writeCharSequence(header.name(), US_ASCII);
-            request.writeShort(COLON_SPACE).writeBytes(requireNonNull(header.value()));
-        }
-        return request.writeShort(LINE_END).writeShort(LINE_END).writeBytes(body.array(), body.offset(), body.length());
+    ByteBuf encode(HttpForm form, ByteBufAllocator allocator) {
+        Slice body = form.body();
+        return allocator
+                .ioBuffer(start.length + form.head().length + body.length())
+                .writeBytes(start)
+                .writeBytes(form.head())
+                .writeBytes(body.array(), body.offset(), body.length());
     }
 }

@@ -12,14 +12,64 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** An event with its ordering key, and the time that it was stored in milliseconds since 1970. */
-public record Parcel(Event event, @Nullable String key, long storedAt) {
-
+/**
+ * An event on its way to subscribers. It keeps its HTTP forms, so that each is made once however many subscriptions and
+ * attempts need it. For one thread at a time.
+ */
+public final class Parcel {
     /** An event as a transport carries it. A null body is absent. */
     record Content(List<Header> headers, @Nullable Slice body) {}
 
     private static final List<Header> STRUCTURED = List.of(Header.of("content-type", MediaTypes.STRUCTURED));
     private static final List<Header> NATIVE = List.of(Header.of("content-type", MediaTypes.JSON));
+
+    private final Event event;
+    private final @Nullable String key;
+    private final long storedAt;
+    private @Nullable HttpForm structured;
+    private @Nullable HttpForm binary;
+    private @Nullable HttpForm nativeView;
+
+    /** @param storedAt in milliseconds since 1970 */
+    public Parcel(Event event, @Nullable String key, long storedAt) {
+        this.event = event;
+        this.key = key;
+        this.storedAt = storedAt;
+    }
+
+    public Event event() {
+        return event;
+    }
+
+    /** The ordering key. */
+    public @Nullable String key() {
+        return key;
+    }
+
+    /** The same parcel with another event in it, as a step in the deliver route may leave. */
+    public Parcel with(Event changed) {
+        return changed.equals(event) ? this : new Parcel(changed, key, storedAt);
+    }
+
+    /** Does now, on a reader's thread, what the loop would otherwise do for this subscriber. */
+    public void prepareFor(SubscriberSpec subscriber) {
+        if (subscriber.uri().isHttp()) {
+            http(subscriber.mode());
+        }
+    }
+
+    /** A generous estimate of the heap that it holds now. */
+    public int weight() {
+        return event.weight() + weight(structured) + weight(binary) + weight(nativeView);
+    }
+
+    HttpForm http(SubscriberSpec.Mode mode) {
+        return switch (mode) {
+            case STRUCTURED -> structured = orMake(structured, mode);
+            case BINARY -> binary = orMake(binary, mode);
+            case NATIVE -> nativeView = orMake(nativeView, mode);
+        };
+    }
 
     /** Binary mode gives way to structured for an event that it cannot carry, and a webhook must have a body. */
     Content content(SubscriberSpec.Mode mode, Binding binding) {
@@ -34,5 +84,16 @@ public record Parcel(Event event, @Nullable String key, long storedAt) {
             }
         }
         return new Content(STRUCTURED, Slice.of(StructuredFormat.write(event)));
+    }
+
+    private HttpForm orMake(@Nullable HttpForm made, SubscriberSpec.Mode mode) {
+        return made != null ? made : HttpForm.of(content(mode, Binding.HTTP));
+    }
+
+    private int weight(@Nullable HttpForm content) {
+        return content == null
+                ? 0
+                : content.head().length
+                        + (event.holds(content.body()) ? 0 : content.body().length());
     }
 }

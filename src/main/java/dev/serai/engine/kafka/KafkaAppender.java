@@ -1,166 +1,95 @@
 package dev.serai.engine.kafka;
 
 import dev.serai.concurrent.Batcher;
+import dev.serai.concurrent.Threads;
 import dev.serai.engine.AppendException;
-import dev.serai.event.Excerpt;
+import dev.serai.event.Event;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.stream.Stream;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.InvalidRecordException;
-import org.apache.kafka.common.errors.RecordBatchTooLargeException;
-import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends records from threads of its own, because the producer blocks while it has no metadata or no memory. Single
- * records go through an idempotent producer. Batches go through a transactional one, as many to a transaction as wait.
+ * Writes single events as a group commit: all that wait go out as one request, and the next group forms while Kafka
+ * stores it. A request costs the broker and the client as much as forty records do, and left to itself the producer
+ * either sends a few records at a time or makes every one of them linger.
  */
 final class KafkaAppender implements AutoCloseable {
-    private record Append(List<ProducerRecord<byte[], byte[]>> records, CompletableFuture<Void> done, long queuedAt) {
-        /** Fails an append that has waited too long, so that an outage costs a queue one time-out and not one each. */
-        boolean expire() {
-            return System.nanoTime() - queuedAt > KafkaClients.TIMEOUT.toNanos() / 2
-                    && done.completeExceptionally(unavailable("Kafka is not taking records"));
-        }
-    }
+    /** After this the next group goes ahead, so that a distant or stalled broker holds up only its own records. */
+    private static final long PATIENCE_NANOS = Duration.ofMillis(2).toNanos();
 
     private final KafkaClients clients;
-    private final String transactionalId;
-    private final Batcher<Append> singles;
-    private final Batcher<Append> batches;
-    private @Nullable Producer<byte[], byte[]> plain;
-    private @Nullable Producer<byte[], byte[]> transactional;
+    private final Function<Event, ProducerRecord<byte[], byte[]>> records;
+    private final ExecutorService flusher;
+    private final Batcher<KafkaAppend> queue;
+    private @Nullable Producer<byte[], byte[]> producer;
+    private Future<?> flush = CompletableFuture.completedFuture(null);
 
-    KafkaAppender(KafkaClients clients, String group) {
+    KafkaAppender(KafkaClients clients, String group, Function<Event, ProducerRecord<byte[], byte[]>> records) {
         this.clients = clients;
-        this.transactionalId = group + "." + UUID.randomUUID();
-        singles = new Batcher<>("serai-append-" + group, appends -> appends.forEach(this::send));
-        batches = new Batcher<>("serai-transact-" + group, this::transact);
+        this.records = records;
+        flusher = Threads.pool("serai-flush-" + group, 1);
+        queue = new Batcher<>("serai-append-" + group, this::write);
     }
 
-    CompletableFuture<Void> append(List<ProducerRecord<byte[], byte[]>> records) {
-        Append append = new Append(records, new CompletableFuture<>(), System.nanoTime());
-        if (!(records.size() == 1 ? singles : batches).offer(append)) {
-            append.done().completeExceptionally(unavailable("the bus is stopping"));
-        }
-        return append.done();
+    CompletableFuture<Void> append(List<Event> single) {
+        return KafkaAppend.queue(single, queue);
     }
 
     @Override
     public void close() {
-        singles.close();
-        batches.close();
-        Stream.of(plain, transactional)
-                .filter(Objects::nonNull)
-                .forEach(producer -> producer.close(KafkaClients.TIMEOUT));
+        queue.close();
+        if (producer != null) {
+            producer.close(KafkaClients.TIMEOUT);
+        }
+        flusher.shutdownNow();
     }
 
-    private void send(Append append) {
+    private void write(List<KafkaAppend> group) {
+        group.forEach(this::send);
+        // While a flush is under way the producer sends without lingering anyway.
+        if (producer != null && flush.isDone()) {
+            flush = flusher.submit(producer::flush);
+            try {
+                flush.get(PATIENCE_NANOS, TimeUnit.NANOSECONDS);
+            } catch (TimeoutException | ExecutionException e) {
+                // Each record's callback tells how it ended.
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private void send(KafkaAppend append) {
         if (append.expire()) {
             return;
         }
         try {
-            if (plain == null) {
-                plain = clients.producer(null);
+            if (producer == null) {
+                producer = clients.producer(null);
             }
-            plain.send(append.records().get(0), (stored, failure) -> {
+            producer.send(records.apply(append.events().get(0)), (stored, failure) -> {
                 if (failure == null) {
                     append.done().complete(null);
                 } else {
-                    append.done().completeExceptionally(explain(failure, AppendException.Kind.UNKNOWN));
+                    append.done().completeExceptionally(KafkaAppend.explain(failure, AppendException.Kind.UNKNOWN));
                 }
             });
         } catch (RuntimeException e) {
-            append.done().completeExceptionally(explain(e, AppendException.Kind.UNAVAILABLE));
-            plain = discard(plain);
-        }
-    }
-
-    private void transact(List<Append> waiting) {
-        List<Append> group = waiting.stream().filter(append -> !append.expire()).toList();
-        if (group.isEmpty()) {
-            return;
-        }
-        boolean committing = false;
-        try {
-            Producer<byte[], byte[]> producer = transactional();
-            producer.beginTransaction();
-            List<java.util.concurrent.Future<?>> sent = new ArrayList<>();
-            for (Append append : group) {
-                for (ProducerRecord<byte[], byte[]> record : append.records()) {
-                    sent.add(producer.send(record));
-                    if (sent.get(sent.size() - 1).isDone()) {
-                        sent.get(sent.size() - 1).get();
-                    }
-                }
-            }
-            committing = true;
-            producer.commitTransaction();
-            group.forEach(append -> append.done().complete(null));
-        } catch (RuntimeException | ExecutionException | InterruptedException e) {
-            AppendException failure =
-                    explain(e, committing ? AppendException.Kind.UNKNOWN : AppendException.Kind.UNAVAILABLE);
-            boolean ownFault =
-                    failure.kind() == AppendException.Kind.TOO_LARGE || failure.kind() == AppendException.Kind.REFUSED;
-            abort();
-            if (ownFault && group.size() > 1) {
-                group.forEach(append -> transact(List.of(append)));
-            } else {
-                group.forEach(append -> append.done().completeExceptionally(failure));
+            append.done().completeExceptionally(KafkaAppend.explain(e, AppendException.Kind.UNAVAILABLE));
+            // What send() throws, as against what it reports, leaves the producer unusable.
+            if (producer != null) {
+                producer.close(Duration.ZERO);
+                producer = null;
             }
         }
-    }
-
-    private Producer<byte[], byte[]> transactional() {
-        if (transactional == null) {
-            transactional = clients.producer(transactionalId);
-            transactional.initTransactions();
-        }
-        return transactional;
-    }
-
-    /** Where the abort fails too, the next producer with this id ends the transaction, or its time-out does. */
-    private void abort() {
-        try {
-            if (transactional != null) {
-                transactional.abortTransaction();
-            }
-        } catch (RuntimeException e) {
-            transactional = discard(transactional);
-        }
-    }
-
-    private static @Nullable Producer<byte[], byte[]> discard(@Nullable Producer<byte[], byte[]> broken) {
-        if (broken != null) {
-            broken.close(Duration.ZERO);
-        }
-        return null;
-    }
-
-    private static AppendException unavailable(String why) {
-        return new AppendException(AppendException.Kind.UNAVAILABLE, why, null);
-    }
-
-    private static AppendException explain(Exception failure, AppendException.Kind otherwise) {
-        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-            if (cause instanceof RecordTooLargeException || cause instanceof RecordBatchTooLargeException) {
-                return new AppendException(
-                        AppendException.Kind.TOO_LARGE,
-                        "the event is larger than its Kafka topic takes (max.message.bytes)",
-                        failure);
-            }
-            if (cause instanceof InvalidRecordException) {
-                return new AppendException(
-                        AppendException.Kind.REFUSED, "Kafka refused it: " + Excerpt.of(cause), failure);
-            }
-        }
-        return new AppendException(otherwise, "Kafka did not confirm it: " + Excerpt.of(failure), failure);
     }
 }

@@ -82,8 +82,9 @@ final class KafkaClients {
         Properties properties = properties(
                 KafkaConfiguration::createProducerProperties,
                 Map.of(
+                        // Every group of sends is flushed, so this only keeps the first from leaving alone.
                         ProducerConfig.LINGER_MS_CONFIG,
-                        0,
+                        5,
                         ProducerConfig.BATCH_SIZE_CONFIG,
                         64 << 10,
                         ProducerConfig.MAX_BLOCK_MS_CONFIG,
@@ -100,6 +101,7 @@ final class KafkaClients {
                 new KafkaConfiguration().createProducerProperties(),
                 Map.of(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, (int)
                         Math.max(TIMEOUT.toMillis(), leastDeliveryTimeout)));
+        properties.putIfAbsent("enable.metrics.push", false);
         properties.put(ProducerConfig.ACKS_CONFIG, "all");
         properties.put(ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, true);
         properties.put(ProducerConfig.KEY_SERIALIZER_CLASS_CONFIG, ByteArraySerializer.class);

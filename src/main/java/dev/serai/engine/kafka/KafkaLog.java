@@ -10,7 +10,6 @@ import dev.serai.event.Event;
 import dev.serai.event.RawRecord;
 import dev.serai.resource.EngineSpec;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,11 +18,17 @@ import org.apache.camel.CamelContext;
 import org.apache.camel.component.kafka.KafkaEndpoint;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
 /** One topic. The bus's group on it is {@code BUS.TOPIC}, and its state lies in {@code BUS.TOPIC.state}. */
 public final class KafkaLog implements Log {
-    private record Connected(KafkaTopics topics, KafkaAppender appender, KafkaState state, KafkaReaders readers) {}
+    private record Connected(
+            KafkaTopics topics,
+            KafkaAppender appender,
+            KafkaTransactions transactions,
+            KafkaState state,
+            KafkaReaders readers) {}
 
     private final KafkaClients clients;
     private final String topic;
@@ -47,7 +52,12 @@ public final class KafkaLog implements Log {
         try {
             topics.ensure(new NewTopic(topic, Optional.empty(), Optional.empty()));
             KafkaState state = KafkaState.open(group + ".state", topics, clients);
-            connected = new Connected(topics, new KafkaAppender(clients, group), state, new KafkaReaders(clients));
+            connected = new Connected(
+                    topics,
+                    new KafkaAppender(clients, group, this::record),
+                    new KafkaTransactions(clients, group, this::record),
+                    state,
+                    new KafkaReaders(clients));
         } catch (RuntimeException e) {
             topics.close();
             throw e;
@@ -56,13 +66,9 @@ public final class KafkaLog implements Log {
 
     @Override
     public CompletableFuture<Void> append(List<Event> events) {
-        boolean binary = spec.format() == EngineSpec.Format.BINARY;
-        var records = new ArrayList<org.apache.kafka.clients.producer.ProducerRecord<byte[], byte[]>>(events.size());
-        for (Event event : events) {
-            RawRecord raw = binary ? Binding.KAFKA.binary(event) : null;
-            records.add(KafkaRecords.write(topic, raw != null ? raw : Binding.KAFKA.structured(event)));
-        }
-        return connected().appender().append(records);
+        return events.size() == 1
+                ? connected().appender().append(events)
+                : connected().transactions().append(events);
     }
 
     @Override
@@ -105,10 +111,16 @@ public final class KafkaLog implements Log {
         connected = null;
         if (open != null) {
             open.appender().close();
+            open.transactions().close();
             open.readers().close();
             open.state().close();
             open.topics().close();
         }
+    }
+
+    private ProducerRecord<byte[], byte[]> record(Event event) {
+        RawRecord binary = spec.format() == EngineSpec.Format.BINARY ? Binding.KAFKA.binary(event) : null;
+        return KafkaRecords.write(topic, binary != null ? binary : Binding.KAFKA.structured(event));
     }
 
     private Connected connected() {

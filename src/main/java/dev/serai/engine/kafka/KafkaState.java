@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -158,7 +159,7 @@ final class KafkaState implements State, AutoCloseable {
     private Map<Long, String> send(Map<String, Entry> records) {
         Map<Long, String> keyByOffset = new HashMap<>();
         try {
-            Map<String, java.util.concurrent.Future<RecordMetadata>> sent = new HashMap<>();
+            Map<String, Future<RecordMetadata>> sent = new HashMap<>();
             for (Map.Entry<String, Entry> record : records.entrySet()) {
                 byte[] value =
                         (record.getValue().version() + " " + record.getValue().value()).getBytes(UTF_8);
@@ -171,7 +172,10 @@ final class KafkaState implements State, AutoCloseable {
                 }
                 sent.put(record.getKey(), future);
             }
-            for (Map.Entry<String, java.util.concurrent.Future<RecordMetadata>> record : sent.entrySet()) {
+            if (!sent.isEmpty()) {
+                producer().flush();
+            }
+            for (Map.Entry<String, Future<RecordMetadata>> record : sent.entrySet()) {
                 keyByOffset.put(record.getValue().get().offset(), record.getKey());
             }
             return keyByOffset;
