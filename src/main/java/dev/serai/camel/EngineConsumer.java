@@ -7,6 +7,7 @@ import org.apache.camel.AsyncProcessor;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
+import org.apache.camel.component.direct.DirectConsumerNotAvailableException;
 import org.apache.camel.support.DefaultConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -42,8 +43,7 @@ final class EngineConsumer extends DefaultConsumer {
         ended.join();
         // A fault that the route dealt with, and went on from, is the route's own business.
         Throwable fault = inbound.isRouted() && exchange.getException() == null ? null : Exchanges.fault(exchange);
-        if (fault instanceof RejectedExecutionException
-                || fault instanceof org.apache.camel.component.direct.DirectConsumerNotAvailableException) {
+        if (fault instanceof RejectedExecutionException || fault instanceof DirectConsumerNotAvailableException) {
             throw new IllegalStateException("the dispatch route is not running", fault);
         }
         return fault;

@@ -7,6 +7,7 @@ import dev.serai.event.Header;
 import dev.serai.event.MalformedEventException;
 import dev.serai.event.RawRecord;
 import java.time.OffsetDateTime;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -82,7 +83,7 @@ final class Exchanges {
         return Header.of(
                 name,
                 value instanceof OffsetDateTime time
-                        ? java.time.format.DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(time)
+                        ? DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(time)
                         : value.toString());
     }
 }

@@ -40,6 +40,8 @@ public final class PublishRoute implements AutoCloseable {
     }
 
     /**
+     * Starts the route on the calling thread.
+     *
      * @param thread where the route goes on once the engine has answered
      * @param done gets null once the events are stored, and the reason otherwise
      */

@@ -6,6 +6,7 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
+import org.apache.camel.spi.EndpointServiceLocation;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the addresses in resources without connecting to them. */
@@ -29,7 +30,7 @@ final class Addresses {
 
     /** An endpoint that is of no use without a server's address. */
     void broker(EndpointUri uri, String field, Source source) {
-        if (endpoint(uri, field, source) instanceof org.apache.camel.spi.EndpointServiceLocation located
+        if (endpoint(uri, field, source) instanceof EndpointServiceLocation located
                 && located.getServiceUrl() == null) {
             source.error(field, "names no server; write it like kafka:orders?brokers=127.0.0.1:9092");
         }

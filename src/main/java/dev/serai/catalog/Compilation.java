@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** The outcome of checking resource files, which connects to nothing. It has a catalog unless there is an error. */
 public record Compilation(@Nullable Catalog catalog, List<Finding> findings) {
 
-    /** @param context supplies Camel's components, and the values of placeholders */
+    /** The context supplies Camel's components, and the values of placeholders. */
     public static Compilation of(
             List<Path> paths, CamelContext context, Finding.Severity unsetPlaceholder, int mostSubscriptions) {
         ResourceFiles files =

@@ -7,6 +7,7 @@ import dev.serai.runtime.Settings;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.apache.camel.CamelContext;
 import org.apache.camel.impl.DefaultCamelContext;
@@ -31,7 +32,10 @@ final class LintCommand implements Callable<Integer> {
     public Integer call() {
         CamelContext context = new DefaultCamelContext();
         Compilation compilation = Compilation.of(
-                paths, context, Finding.Severity.WARNING, Settings.of(context).subscriptions());
+                paths,
+                context,
+                Finding.Severity.WARNING,
+                Settings.of(context, Map.of()).subscriptions());
         PrintWriter out = command.commandLine().getOut();
         compilation.findings().forEach(out::println);
         long errors = compilation.findings().stream().filter(Finding::isError).count();

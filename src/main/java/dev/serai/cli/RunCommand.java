@@ -55,7 +55,6 @@ final class RunCommand implements Callable<Integer> {
         CamelContext context = new DefaultCamelContext();
         context.setStartupSummaryLevel(StartupSummaryLevel.Off);
         context.getShutdownStrategy().setTimeout(2);
-        configure(context);
         CountDownLatch stopped = new CountDownLatch(1);
         Runtime.getRuntime()
                 .addShutdownHook(new Thread(
@@ -67,9 +66,9 @@ final class RunCommand implements Callable<Integer> {
         if (routes != null) {
             loadRoutes(context, routes);
         }
-        PackedRoutes.loadBootstrap(context);
+        Bootstrap bus = PackedRoutes.loadBootstrap(context);
+        configure(context, bus);
         context.start();
-        Bootstrap bus = context.getRegistry().mandatoryFindSingleByType(Bootstrap.class);
         URI url = bus.url().orElseThrow();
         bus.ready().get();
         PrintWriter out = command.commandLine().getOut();
@@ -83,23 +82,22 @@ final class RunCommand implements Callable<Integer> {
     }
 
     /** An option beats the environment and system properties, which beat the defaults. */
-    private void configure(CamelContext context) {
+    private void configure(CamelContext context, Bootstrap bus) {
         Properties defaults = new Properties();
         defaults.setProperty("serai.http.port", "8080");
         if (Files.isDirectory(Path.of("config"))) {
             defaults.setProperty("serai.config", "config");
         }
         context.getPropertiesComponent().setInitialProperties(defaults);
-        // This process is Serai's own, and Camel ranks system properties above all else.
-        set("serai.config", config);
-        set("serai.data", data);
-        set("serai.http.port", port);
-        set("serai.http.host", host);
+        override(bus, "config", config);
+        override(bus, "data", data);
+        override(bus, "http.port", port);
+        override(bus, "http.host", host);
     }
 
-    private static void set(String property, @Nullable Object value) {
+    private static void override(Bootstrap bus, String setting, @Nullable Object value) {
         if (value != null) {
-            System.setProperty(property, value.toString());
+            bus.override(setting, value.toString());
         }
     }
 

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.serai.deadletter.DeadLetter;
 import dev.serai.deadletter.Failure;
 import dev.serai.delivery.subscriber.Parcel;
+import dev.serai.delivery.subscriber.Reply;
 import dev.serai.event.Event;
 import dev.serai.event.Excerpt;
 import dev.serai.event.StructuredFormat;
@@ -68,14 +69,20 @@ public final class Attempt {
         }
         sent = true;
         Parcel parcel = requireNonNull(delivery.routed.parcel).with(event);
-        scheduler
-                .loop()
-                .run(() -> scheduler
-                        .subscriber(requireNonNull(lanes.subscription))
-                        .send(parcel, reply -> {
-                            verdict = lanes.replied(delivery, ticket, reply);
-                            done.accept(verdict instanceof Verdict.GiveUp giveUp ? giveUp.failure() : null);
-                        }));
+        Consumer<Reply> replied = reply -> {
+            verdict = lanes.replied(delivery, ticket, reply);
+            done.accept(verdict instanceof Verdict.GiveUp giveUp ? giveUp.failure() : null);
+        };
+        scheduler.loop().run(() -> {
+            try {
+                scheduler.subscriber(requireNonNull(lanes.subscription)).send(parcel, replied);
+            } catch (RuntimeException e) {
+                // Without a reply the event's lane would never move again.
+                if (verdict == null) {
+                    replied.accept(Reply.away(Excerpt.of(e)));
+                }
+            }
+        });
     }
 
     /** The dead letter, which holds the event as it was read. The fault is its reason unless the subscriber gave one. */

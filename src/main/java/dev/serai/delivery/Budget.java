@@ -9,12 +9,18 @@ final class Budget {
     static final int DELIVERY_WEIGHT = 160;
 
     private final long bytes;
+    private final int windows;
     private final long reserve;
     private long used;
 
     Budget(long bytes, int windows) {
         this.bytes = bytes;
+        this.windows = windows;
         this.reserve = bytes / 2 / windows;
+    }
+
+    int windows() {
+        return windows;
     }
 
     /** The most that one subscription may hold now. */

@@ -133,8 +133,8 @@ final class CatchUp {
 
     private void start(Read read, Visit visit) {
         Partition partition = read.leader.partition;
-        int records = read.leader.lanes.freeEvents();
-        int bytes = (int) Math.max(LEAST_BYTES, Math.min(MOST_BYTES, read.leader.lanes.freeBytes() / 2));
+        int records = read.leader.lanes.window.freeEvents();
+        int bytes = (int) Math.max(LEAST_BYTES, Math.min(MOST_BYTES, read.leader.lanes.window.freeBytes() / 2));
         boolean sweep = visit.isSweep();
         partition.read = read;
         leading.add(read.leader.lanes);
@@ -185,7 +185,7 @@ final class CatchUp {
 
     private static void offer(Routed routed, Cursor cursor, Set<Cursor> fed) {
         if (fed.contains(cursor) && cursor.wants(routed)) {
-            if (cursor.lanes.isFull(routed)) {
+            if (cursor.lanes.window.isFull(routed)) {
                 cursor.detachAt(routed.position);
                 fed.remove(cursor);
             } else {

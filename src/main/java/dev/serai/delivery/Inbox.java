@@ -48,7 +48,7 @@ final class Inbox {
         for (int i = 0; i < routed.matches.size(); i++) {
             Cursor cursor = partition.cursor(routed.matches.get(i));
             Lanes lanes = cursor.lanes;
-            boolean full = lanes.isFull(routed);
+            boolean full = lanes.window.isFull(routed);
             if ((full || (scheduler.isSaturated() && lanes.hasPlenty()))
                     && cursor.isAttached()
                     && cursor.wants(routed)

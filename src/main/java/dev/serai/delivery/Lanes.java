@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.serai.catalog.Subscription;
 import dev.serai.concurrent.Loop;
 import dev.serai.deadletter.DeadLetter;
+import dev.serai.deadletter.Failure;
 import dev.serai.delivery.subscriber.Reply;
+import dev.serai.resource.SubscriptionSpec;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.random.RandomGenerator;
@@ -20,32 +20,24 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One subscription's window: its unsettled deliveries, in a lane for each key. Only the first of a lane runs, so a retry
- * holds its own key and no other. The window for malformed records has no subscription, and only stores letters.
+ * One subscription's unsettled deliveries, in a lane for each key. Only the first of a lane runs, so a retry holds its
+ * own key and no other. The lanes for malformed records have no subscription, and only store letters.
  */
 final class Lanes {
     private static final Logger LOG = LoggerFactory.getLogger(Lanes.class);
-    private static final int LEAST_EVENTS = 2048;
-
-    /** A held subscription keeps enough to probe with different keys. */
-    private static final int HELD_EVENTS = 256;
-
     private static final int LETTERS_AT_ONCE = 8;
+    private static final int LONGEST_STORE_WAIT_SECONDS = 10;
     private static final long UNOWNED_NANOS = Duration.ofMillis(250).toNanos();
 
     final @Nullable Subscription subscription;
+    final Window window;
     private final @Nullable Judge judge;
     private final Scheduler scheduler;
-    private final Budget budget;
-    private final int mostEvents;
-    private final int plenty;
+    private final KeyQueues keys;
     private final Set<Cursor> cursors = new LinkedHashSet<>();
-    private final Map<String, Delivery> lastByKey = new HashMap<>();
     private final Deque<Delivery> toSend = new ArrayDeque<>();
     private final Deque<Delivery> toStore = new ArrayDeque<>();
     private int detached;
-    private int events;
-    private long bytes;
     private int sending;
     private int storing;
     private boolean storeFailing;
@@ -54,21 +46,14 @@ final class Lanes {
     /** Whether the scheduler will call {@link #pump} in its next turn. */
     boolean due;
 
-    Lanes(
-            @Nullable Subscription subscription,
-            int subscriptions,
-            Scheduler scheduler,
-            Budget budget,
-            RandomGenerator random) {
+    Lanes(@Nullable Subscription subscription, Scheduler scheduler, Budget budget, RandomGenerator random) {
         this.subscription = subscription;
+        this.scheduler = scheduler;
         this.judge = subscription == null
                 ? null
                 : new Judge(subscription, random, scheduler.loop().nanoTime());
-        this.scheduler = scheduler;
-        this.budget = budget;
-        this.mostEvents = Math.max(LEAST_EVENTS, subscription == null ? 0 : 16 * subscription.concurrency());
-        this.plenty =
-                Math.max(LEAST_EVENTS / 2 / subscriptions, subscription == null ? 0 : 2 * subscription.concurrency());
+        this.keys = new KeyQueues(subscription == null ? SubscriptionSpec.Ordering.NONE : subscription.ordering());
+        this.window = new Window(budget, subscription == null ? 0 : subscription.concurrency(), this::isHeld);
     }
 
     void adopt(Cursor cursor) {
@@ -92,63 +77,43 @@ final class Lanes {
         return judge != null && judge.isHeld();
     }
 
-    boolean isFull(Routed next) {
-        return isFilled(1) || (next.holders == 0 && budget.isSpent());
-    }
-
-    /** Whether it has enough to stay busy, so that more would only wait. */
+    /** Whether it is busy, and has enough to stay so. */
     boolean hasPlenty() {
-        return events >= plenty && sending > 0;
+        return sending > 0 && window.hasPlenty();
     }
 
     /** Whether a catch-up read is worth its cost. */
     boolean hasRoom() {
-        return !isFilled(2) && !budget.isSpent();
+        return window.isBelow(2);
     }
 
     /** Whether it would deliver sooner if the head moved on. */
     boolean couldGoFaster() {
         boolean idle = sending == 0 && toSend.isEmpty();
-        return judge != null && !isHeld() && detached < cursors.size() && !budget.isSpent() && !isFilled(idle ? 1 : 4);
-    }
-
-    int freeEvents() {
-        return (isHeld() ? HELD_EVENTS : mostEvents) - events;
-    }
-
-    long freeBytes() {
-        return budget.share(!isHeld()) - bytes;
+        return judge != null && !isHeld() && detached < cursors.size() && window.isBelow(idle ? 1 : 4);
     }
 
     void add(Delivery delivery) {
-        events++;
-        bytes += delivery.routed.weight + Budget.DELIVERY_WEIGHT;
-        budget.take(delivery.routed);
-        String key = key(delivery);
-        Delivery ahead = key == null ? null : lastByKey.put(key, delivery);
-        if (ahead == null) {
+        window.add(delivery.routed);
+        if (keys.join(delivery)) {
             ready(delivery);
-        } else {
-            ahead.behind = delivery;
-            delivery.ahead = ahead;
         }
     }
 
-    /** Takes a delivery out of the window, because it is settled or is to be read again. */
+    /** Lets a delivery go, because it is settled or is to be read again. */
     void remove(Delivery delivery) {
         if (delivery.state == Delivery.State.READY) {
-            (delivery.failure == null ? toSend : toStore).removeLastOccurrence(delivery);
+            queueFor(delivery).removeLastOccurrence(delivery);
         } else if (delivery.timer != null) {
             delivery.timer.cancel();
         }
         delivery.state = Delivery.State.GONE;
         delivery.cursor.unlink(delivery);
-        leaveLane(delivery);
-        events--;
-        bytes -= delivery.routed.weight + Budget.DELIVERY_WEIGHT;
-        boolean wasSpent = budget.isSpent();
-        budget.release(delivery.routed);
-        if (wasSpent || (isBehind() && hasRoom())) {
+        Delivery next = keys.leave(delivery);
+        if (next != null) {
+            ready(next);
+        }
+        if (window.remove(delivery.routed) || (isBehind() && hasRoom())) {
             scheduler.catchUp().look();
         }
         scheduler.requestTurn();
@@ -184,7 +149,7 @@ final class Lanes {
         boolean wasHeld = isHeld();
         Verdict verdict = requireNonNull(judge).judge(delivery, ticket, reply, scheduler.now());
         if (isHeld() && !wasHeld) {
-            cursors.forEach(cursor -> cursor.shed(() -> isFilled(1) && events > 1));
+            cursors.forEach(cursor -> cursor.shed(window::overflows));
         }
         return verdict;
     }
@@ -203,22 +168,23 @@ final class Lanes {
 
     void stored(Delivery delivery, DeadLetter letter) {
         storeFailing = false;
+        Failure failure = letter.failure();
         LOG.warn(
                 "{}: dead-lettered {} ({}): {}",
                 this,
                 letter.origin(),
-                letter.failure().reason().label(),
-                letter.failure().detail());
+                failure.reason().label(),
+                failure.detail());
         remove(delivery);
     }
 
     void notStored(Delivery delivery, String why) {
-        if (!storeFailing) {
+        if (!storeFailing && !delivery.cursor.partition.isClosed()) {
             storeFailing = true;
             LOG.error("{}: holds its place, because a dead letter cannot be stored: {}", this, why);
         }
-        long seconds = Math.min(10, ++delivery.failedStores);
-        retry(delivery, TimeUnit.SECONDS.toNanos(seconds));
+        delivery.failedStores++;
+        retry(delivery, TimeUnit.SECONDS.toNanos(Math.min(LONGEST_STORE_WAIT_SECONDS, delivery.failedStores)));
     }
 
     void retry(Delivery delivery, long delayNanos) {
@@ -235,20 +201,17 @@ final class Lanes {
 
     @Override
     public String toString() {
-        return subscription == null ? "Malformed records" : subscription.toString();
-    }
-
-    /** Whether at least one part in {@code parts} of the window is in use. An empty window takes any one event. */
-    private boolean isFilled(int parts) {
-        boolean held = isHeld();
-        return events > 0
-                && (events * parts >= (held ? HELD_EVENTS : mostEvents) || bytes * parts >= budget.share(!held));
+        return subscription == null ? "The check for malformed records" : subscription.toString();
     }
 
     private void ready(Delivery delivery) {
         delivery.state = Delivery.State.READY;
-        (delivery.failure == null ? toSend : toStore).add(delivery);
+        queueFor(delivery).add(delivery);
         scheduler.activate(this);
+    }
+
+    private Deque<Delivery> queueFor(Delivery delivery) {
+        return delivery.failure == null ? toSend : toStore;
     }
 
     private void start(Delivery delivery, long now) {
@@ -265,38 +228,5 @@ final class Lanes {
             storing++;
             scheduler.run(new Attempt(scheduler, delivery, Attempt.LETTER_ONLY));
         }
-    }
-
-    private void leaveLane(Delivery delivery) {
-        String key = key(delivery);
-        Delivery ahead = delivery.ahead;
-        Delivery behind = delivery.behind;
-        delivery.ahead = null;
-        delivery.behind = null;
-        if (ahead != null) {
-            ahead.behind = behind;
-        }
-        if (behind != null) {
-            behind.ahead = ahead;
-            if (ahead == null) {
-                ready(behind);
-            }
-        } else if (key != null && ahead != null) {
-            lastByKey.put(key, ahead);
-        } else if (key != null) {
-            lastByKey.remove(key);
-        }
-    }
-
-    /** An ordering is only a choice of key. */
-    private @Nullable String key(Delivery delivery) {
-        if (subscription == null) {
-            return null;
-        }
-        return switch (subscription.ordering()) {
-            case KEY -> delivery.routed.key();
-            case STRICT -> "";
-            case NONE -> null;
-        };
     }
 }

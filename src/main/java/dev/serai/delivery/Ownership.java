@@ -10,11 +10,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,7 +29,7 @@ final class Ownership {
     private final Claims claims;
     private final Scheduler scheduler;
     private final Partition.Source source;
-    private final Map<String, Partition> partitions = new ConcurrentHashMap<>();
+    private volatile Map<String, Partition> partitions = Map.of();
     private final AtomicReference<Map<String, Position>> progress = new AtomicReference<>(Map.of());
     private volatile boolean fenced;
     private boolean failing;
@@ -46,18 +44,20 @@ final class Ownership {
     /** Returns where the head is to start in each partition that it got. */
     synchronized Map<String, Position> claim(Set<String> names) {
         Map<String, Position> heads = new HashMap<>();
+        Map<String, Partition> owned = new HashMap<>(partitions);
         claims.claim(names).forEach((name, resume) -> {
             Partition partition = new Partition(name, source, scheduler, resume.head(), resume.checkedFrom());
             scheduler.loop().execute(() -> partition.open(resume.positions()));
-            partitions.put(name, partition);
+            owned.put(name, partition);
             heads.put(name, resume.head());
         });
+        partitions = Map.copyOf(owned);
         return heads;
     }
 
-    @Nullable
-    Partition partition(String name) {
-        return partitions.get(name);
+    /** What is owned now; later changes do not show in it. */
+    Map<String, Partition> partitions() {
+        return partitions;
     }
 
     /** Whether another instance has claimed one of the partitions. */
@@ -85,8 +85,10 @@ final class Ownership {
 
     /** Stops delivering from the partitions. If {@code orderly}, it first lets deliveries finish, and saves. */
     synchronized void release(Set<String> names, boolean orderly) {
+        Map<String, Partition> kept = new HashMap<>(partitions);
         List<Partition> leaving =
-                names.stream().map(partitions::remove).filter(Objects::nonNull).toList();
+                names.stream().map(kept::remove).filter(Objects::nonNull).toList();
+        partitions = Map.copyOf(kept);
         CompletableFuture<Map<String, List<Position>>> closed = new CompletableFuture<>();
         scheduler.loop().execute(() -> {
             leaving.forEach(Partition::stopReading);
@@ -101,7 +103,7 @@ final class Ownership {
     }
 
     void releaseAll() {
-        release(Set.copyOf(partitions.keySet()), true);
+        release(partitions.keySet(), true);
     }
 
     private void closeWhenQuiet(

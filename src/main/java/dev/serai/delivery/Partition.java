@@ -157,7 +157,7 @@ final class Partition {
 
     private static void offer(Routed routed, Cursor cursor) {
         if (cursor.isAttached() && cursor.wants(routed)) {
-            if (cursor.lanes.isFull(routed)) {
+            if (cursor.lanes.window.isFull(routed)) {
                 cursor.detachAt(routed.position);
             } else {
                 cursor.add(routed);

@@ -34,7 +34,7 @@ final class Routed {
         this.unreadable = event == null ? record.raw() : null;
         this.matches = matches;
         this.failure = failure;
-        for (int i = 0; parcel != null && i < matches.size(); i++) {
+        for (int i = 0; parcel != null && failure == null && i < matches.size(); i++) {
             parcel.prepareFor(matches.get(i).subscriber());
         }
         this.weight = parcel == null ? record.raw().size() + 200 : parcel.weight();

@@ -65,9 +65,8 @@ public final class Scheduler {
         this.slack = new Slack(loop, this::requestTurn);
         this.catchUp = new CatchUp(this, readers);
         Budget budget = new Budget(budgetBytes, subscriptions.size() + 1);
-        subscriptions.forEach(
-                subscription -> windows.add(new Lanes(subscription, subscriptions.size(), this, budget, random)));
-        windows.add(new Lanes(null, 1, this, budget, random));
+        subscriptions.forEach(subscription -> windows.add(new Lanes(subscription, this, budget, random)));
+        windows.add(new Lanes(null, this, budget, random));
     }
 
     /** Sets the route that attempts take. Without one, none starts. Thread-safe. */

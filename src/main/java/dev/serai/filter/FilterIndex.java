@@ -10,6 +10,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -158,7 +159,7 @@ public final class FilterIndex<T> {
 
         private boolean isFirstTry(Entry<T> entry) {
             if (tried == null) {
-                tried = Collections.newSetFromMap(new java.util.IdentityHashMap<>(4));
+                tried = Collections.newSetFromMap(new IdentityHashMap<>(4));
             }
             return tried.add(entry);
         }

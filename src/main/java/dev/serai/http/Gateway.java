@@ -11,6 +11,7 @@ import dev.serai.event.MalformedEventException;
 import dev.serai.event.Normaliser;
 import dev.serai.event.RawRecord;
 import io.vertx.core.Context;
+import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
@@ -43,7 +44,7 @@ final class Gateway {
     static void refuse(HttpServerRequest request, Problem problem) {
         problem.send(request.response());
         if (!request.isEnded()) {
-            io.vertx.core.Vertx vertx = io.vertx.core.Vertx.currentContext().owner();
+            Vertx vertx = Vertx.currentContext().owner();
             long timer =
                     vertx.setTimer(LINGER_MILLIS, id -> request.connection().close());
             request.handler(null).exceptionHandler(closed -> {}).endHandler(end -> vertx.cancelTimer(timer));

@@ -7,6 +7,7 @@ import io.vertx.core.AbstractVerticle;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import io.vertx.core.Verticle;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
@@ -53,7 +54,7 @@ public final class Listener implements AutoCloseable {
                 .setPerMessageWebSocketCompressionSupported(false)
                 .setMaxHeaderSize(64 << 10)
                 .setIdleTimeout(120);
-        Supplier<io.vertx.core.Verticle> server = () -> new AbstractVerticle() {
+        Supplier<Verticle> server = () -> new AbstractVerticle() {
             @Override
             public void start(Promise<Void> started) {
                 vertx.createHttpServer(options)

@@ -28,7 +28,7 @@ final class LoopbackGuard {
             }
             passed = host;
         }
-        if (origin != null && !origin.equalsIgnoreCase("http://" + host)) {
+        if (origin != null && (host == null || !origin.equalsIgnoreCase("http://" + host))) {
             return "requests from other web origins are refused, and this one is from " + Excerpt.quote(origin);
         }
         return null;

@@ -8,6 +8,8 @@ import java.util.regex.Pattern;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Component;
 import org.apache.camel.Endpoint;
+import org.apache.camel.PropertyBindingException;
+import org.apache.camel.util.URISupport;
 
 /** An address from a resource. It may hold secrets, so it prints without its user, password and options. */
 public record EndpointUri(String text) {
@@ -50,7 +52,8 @@ public record EndpointUri(String text) {
         }
         try {
             component.init();
-            return component.createEndpoint(scheme() + text.substring(scheme().length()));
+            String uri = scheme() + text.substring(scheme().length());
+            return component.createEndpoint(component.useRawUri() ? uri : URISupport.normalizeUri(uri));
         } catch (Exception e) {
             String message = Excerpt.of(e);
             // Camel's AWS components want to be told to use the credentials that every other AWS tool finds itself.
@@ -79,7 +82,7 @@ public record EndpointUri(String text) {
                     .toList();
             return "the " + scheme() + " component has no option " + String.join(" or ", names);
         }
-        if (failure instanceof org.apache.camel.PropertyBindingException binding) {
+        if (failure instanceof PropertyBindingException binding) {
             return "the option " + binding.getPropertyName() + " has a value that it cannot take";
         }
         return message.contains("?") ? "it is not a valid " + scheme() + " address" : Excerpt.of(failure);

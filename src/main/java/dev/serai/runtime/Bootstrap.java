@@ -12,11 +12,15 @@ import dev.serai.resource.Finding;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.camel.CamelContext;
 import org.apache.camel.CamelContextAware;
+import org.apache.camel.ExtendedStartupListener;
 import org.apache.camel.RuntimeCamelException;
 import org.apache.camel.support.LifecycleStrategySupport;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +31,7 @@ import org.slf4j.LoggerFactory;
 public final class Bootstrap implements CamelContextAware {
     private static final Logger LOG = LoggerFactory.getLogger(Bootstrap.class);
 
+    private final Map<String, String> overrides = new HashMap<>();
     private @Nullable CamelContext context;
     private @Nullable Settings settings;
     private volatile @Nullable RunningBus bus;
@@ -46,6 +51,11 @@ public final class Bootstrap implements CamelContextAware {
         return context;
     }
 
+    /** Before the context starts: fixes a setting, named without {@code serai.}, whatever the environment says. */
+    public void override(String setting, String value) {
+        overrides.put(setting, value);
+    }
+
     /** Once the context has started: completes when events published from then on will be delivered. */
     public CompletableFuture<Void> ready() {
         return requireNonNull(bus, "the context has not started").ready();
@@ -61,7 +71,7 @@ public final class Bootstrap implements CamelContextAware {
     }
 
     private void open(CamelContext host) throws Exception {
-        Settings read = Settings.of(host);
+        Settings read = Settings.of(host, overrides);
         List<Path> files = read.config() == null ? List.of() : List.of(read.config());
         Compilation compilation = Compilation.of(files, host, Finding.Severity.ERROR, read.subscriptions());
         Catalog catalog = compilation.catalog();
@@ -75,7 +85,7 @@ public final class Bootstrap implements CamelContextAware {
         host.addComponent(SeraiComponent.SCHEME, new SeraiComponent(opened));
         host.getRegistry().bind(DeadLetterChannel.NAME, DeadLetterChannel.create());
         PackedRoutes.loadMissing(host, catalog.engines());
-        host.addStartupListener(new org.apache.camel.ExtendedStartupListener() {
+        host.addStartupListener(new ExtendedStartupListener() {
             @Override
             public void onCamelContextStarted(CamelContext started, boolean already) {}
 
@@ -115,6 +125,11 @@ public final class Bootstrap implements CamelContextAware {
     private final class Lifecycle extends LifecycleStrategySupport {
         @Override
         public void onContextInitializing(CamelContext host) {
+            // Camel's YAML loader may make a bean twice. The one that it keeps runs the bus.
+            Set<Bootstrap> kept = host.getRegistry().findByType(Bootstrap.class);
+            if (!kept.isEmpty() && !kept.contains(Bootstrap.this)) {
+                return;
+            }
             try {
                 open(host);
             } catch (Exception e) {

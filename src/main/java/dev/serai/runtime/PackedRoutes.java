@@ -15,10 +15,11 @@ public final class PackedRoutes {
     private PackedRoutes() {}
 
     /** Declares the bootstrap bean, and so adds a bus to a context that has not started. */
-    public static void loadBootstrap(CamelContext context) throws Exception {
+    public static Bootstrap loadBootstrap(CamelContext context) throws Exception {
         if (context.getRegistry().findByType(Bootstrap.class).isEmpty()) {
             load(context, "serai");
         }
+        return context.getRegistry().mandatoryFindSingleByType(Bootstrap.class);
     }
 
     static void loadMissing(CamelContext context, List<Engine> engines) throws Exception {

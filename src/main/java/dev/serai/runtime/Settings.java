@@ -4,6 +4,7 @@ import dev.serai.event.Excerpt;
 import dev.serai.event.Limits;
 import dev.serai.resource.ResourceFiles;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.camel.CamelContext;
 import org.jspecify.annotations.Nullable;
@@ -26,8 +27,8 @@ public record Settings(
         long deliveryBytes) {
 
     /** Throws an {@link IllegalArgumentException} that names a setting which is wrong. */
-    public static Settings of(CamelContext context) {
-        Reader read = new Reader(context);
+    public static Settings of(CamelContext context, Map<String, String> overrides) {
+        Reader read = new Reader(context, overrides);
         String name = read.text("name").orElse("serai");
         if (!ResourceFiles.isName(name)) {
             throw new IllegalArgumentException(
@@ -54,10 +55,10 @@ public record Settings(
                 read.number("limits.delivery-bytes", 64_000_000, 1_000_000, Long.MAX_VALUE));
     }
 
-    private record Reader(CamelContext context) {
+    private record Reader(CamelContext context, Map<String, String> overrides) {
         Optional<String> text(String setting) {
-            return context.getPropertiesComponent()
-                    .resolveProperty("serai." + setting)
+            return Optional.ofNullable(overrides.get(setting))
+                    .or(() -> context.getPropertiesComponent().resolveProperty("serai." + setting))
                     .map(String::strip)
                     .filter(text -> !text.isEmpty());
         }

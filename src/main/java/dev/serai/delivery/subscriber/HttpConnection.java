@@ -145,16 +145,9 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
         if (answer != null && part instanceof HttpContent content) {
             boolean wantsMore = answer.add(content.content());
             if (part instanceof LastHttpContent || !wantsMore) {
-                // A reply can come before the request has left, and then the rest of that must not reach the server.
-                boolean sound = part instanceof LastHttpContent && answer.keepsAlive() && isDrained();
-                finish(sound, null);
+                finish(part instanceof LastHttpContent && answer.keepsAlive(), null);
             }
         }
-    }
-
-    private boolean isDrained() {
-        var unsent = requireNonNull(channel).unsafe().outboundBuffer();
-        return unsent != null && unsent.totalPendingWriteBytes() == 0;
     }
 
     private void broken(String why) {

@@ -9,7 +9,9 @@ import dev.serai.event.Slice;
 import dev.serai.event.StructuredFormat;
 import dev.serai.resource.SubscriberSpec;
 import java.time.Instant;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,11 +28,9 @@ public final class Parcel {
     private final Event event;
     private final @Nullable String key;
     private final long storedAt;
-    private @Nullable HttpForm structured;
-    private @Nullable HttpForm binary;
-    private @Nullable HttpForm nativeView;
+    private final Map<SubscriberSpec.Mode, HttpForm> forms = new EnumMap<>(SubscriberSpec.Mode.class);
 
-    /** @param storedAt in milliseconds since 1970 */
+    /** The time of storage is in milliseconds since 1970. */
     public Parcel(Event event, @Nullable String key, long storedAt) {
         this.event = event;
         this.key = key;
@@ -60,15 +60,21 @@ public final class Parcel {
 
     /** A generous estimate of the heap that it holds now. */
     public int weight() {
-        return event.weight() + weight(structured) + weight(binary) + weight(nativeView);
+        int weight = event.weight();
+        for (HttpForm form : forms.values()) {
+            weight += form.head().length
+                    + (event.holds(form.body()) ? 0 : form.body().length());
+        }
+        return weight;
     }
 
     HttpForm http(SubscriberSpec.Mode mode) {
-        return switch (mode) {
-            case STRUCTURED -> structured = orMake(structured, mode);
-            case BINARY -> binary = orMake(binary, mode);
-            case NATIVE -> nativeView = orMake(nativeView, mode);
-        };
+        HttpForm form = forms.get(mode);
+        if (form == null) {
+            form = HttpForm.of(content(mode, Binding.HTTP));
+            forms.put(mode, form);
+        }
+        return form;
     }
 
     /** Binary mode gives way to structured for an event that it cannot carry, and a webhook must have a body. */
@@ -84,16 +90,5 @@ public final class Parcel {
             }
         }
         return new Content(STRUCTURED, Slice.of(StructuredFormat.write(event)));
-    }
-
-    private HttpForm orMake(@Nullable HttpForm made, SubscriberSpec.Mode mode) {
-        return made != null ? made : HttpForm.of(content(mode, Binding.HTTP));
-    }
-
-    private int weight(@Nullable HttpForm content) {
-        return content == null
-                ? 0
-                : content.head().length
-                        + (event.holds(content.body()) ? 0 : content.body().length());
     }
 }

@@ -1,0 +1,218 @@
+package dev.serai.cli;
+
+import static dev.serai.testing.Yamls.subscription;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.serai.testing.Child;
+import dev.serai.testing.Events;
+import dev.serai.testing.Hook;
+import dev.serai.testing.KafkaServer;
+import dev.serai.testing.Publishers;
+import dev.serai.testing.Servers;
+import dev.serai.testing.Yamls;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The built launcher, as a process that can be killed. */
+@Tag("slow")
+class LauncherTest {
+    private static final int PUBLISHERS = 8;
+
+    private final int port = Child.freePort();
+    private final URI url = URI.create("http://127.0.0.1:" + port);
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void theEventOfThePrintedCurlLineShowsInTheLog() {
+        try (Child bus = run(Path.of("config")).awaitOutput("}}'")) {
+            String curl = bus.output()
+                    .lines()
+                    .filter(line -> line.contains("curl"))
+                    .findFirst()
+                    .orElseThrow();
+            assertThat(new Child(
+                                    List.of("sh", "-c", curl),
+                                    Map.of("NO_PROXY", "*", "no_proxy", "*"),
+                                    folder.resolve("curl.log"))
+                            .awaitSuccess()
+                            .output())
+                    .contains("202 Accepted");
+            assertThat(bus.awaitOutput("INFO orders").output().lines().filter(line -> line.contains("INFO orders")))
+                    .singleElement()
+                    .asString()
+                    .contains("\"orderId\":42");
+        }
+    }
+
+    @Test
+    void aFailedStartIsExplainedWithoutAStackTrace() {
+        assertFails(
+                run(Yamls.write(folder.resolve("bad"), subscription("s", "log:a", "ordering: up", ""))),
+                "bus.yaml:5: error: spec.ordering");
+        assertFails(run(folder.resolve("absent")), "no such file or folder");
+        assertFails(run(Path.of("config"), "--host", "0.0.0.0"), "only on loopback");
+        assertFails(
+                run(Yamls.write(folder.resolve("far"), subscription("s", "log:a", "stream: {offset: 5}", ""))),
+                "the log ends at 0");
+        try (Child first = run(Path.of("config"))) {
+            first.awaitOutput("is ready");
+            assertFails(run(Path.of("config")), "another Serai is using the engine local");
+        }
+    }
+
+    @Test
+    void theEnvironmentSetsSettingsAndAnOptionBeatsIt() {
+        Map<String, String> environment = Map.of(
+                "SERAI_LIMITS_EVENT_BYTES",
+                "50",
+                "SERAI_HTTP_PORT",
+                "1",
+                "SERAI_DATA",
+                folder.resolve("here").toString());
+        try (Child bus = Child.serai(
+                folder.resolve("log"), environment, "run", "--port", String.valueOf(port), "--routes", "routes")) {
+            bus.awaitOutput("is ready");
+            assertThat(Publishers.post(url, Events.keyed(1, "k").getBytes(UTF_8))
+                            .body())
+                    .contains("at most 50 bytes");
+            assertThat(folder.resolve("here/engines/local.db")).exists();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"local", "kafka"})
+    void killNineUnderLoadLosesNoAcknowledgedEvent(String engine) throws Exception {
+        Set<String> acknowledged = ConcurrentHashMap.newKeySet();
+        AtomicBoolean publishing = new AtomicBoolean(true);
+        ExecutorService publishers = Executors.newFixedThreadPool(PUBLISHERS);
+        try (Hook hook = new Hook()) {
+            // Refusals leave gaps between settled events, which a checkpoint must not pass.
+            hook.answer(call -> ThreadLocalRandom.current().nextInt(50) == 0 ? 500 : 204);
+            Path config = config(
+                    engine,
+                    subscription(
+                            "s",
+                            hook.url("/s"),
+                            "",
+                            "retryPolicy: {maxAttempts: 100, backoffDuration: {type: constant, period: 700ms}}"));
+            IntStream.range(0, PUBLISHERS)
+                    .forEach(first -> publishers.execute(() -> publishUntilTold(first, publishing, acknowledged)));
+            for (int life = 0; life < 3; life++) {
+                try (Child bus = run(config).awaitOutput("is ready")) {
+                    int before = acknowledged.size();
+                    hook.awaitAccepted("/s", hook.accepted("/s").size() + 1500);
+                    await().atMost(Duration.ofSeconds(60)).until(() -> acknowledged.size() > before + 500);
+                    bus.kill();
+                }
+            }
+            publishing.set(false);
+            publishers.shutdown();
+            assertThat(publishers.awaitTermination(60, TimeUnit.SECONDS)).isTrue();
+            hook.answer(call -> 204);
+            try (Child bus = run(config)) {
+                bus.awaitOutput("is ready");
+                await().atMost(Duration.ofSeconds(120))
+                        .pollInterval(Duration.ofSeconds(1))
+                        .until(() -> Set.copyOf(hook.ids("/s")).containsAll(acknowledged));
+            }
+            hook.assertKeysInOrder("/s");
+        } finally {
+            publishing.set(false);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"local", "kafka"})
+    void whileOneSubscriberIsDownTheOtherGetsEverythingAndTheFirstThenCatchesUp(String engine) {
+        int events = 12_000;
+        try (Hook steady = new Hook();
+                Hook flaky = new Hook();
+                Child bus = run(config(
+                        engine, subscription("steady", steady.url("/s")) + subscription("flaky", flaky.url("/s"))))) {
+            bus.awaitOutput("is ready");
+            Publishers.publishRange(url, 0, 100);
+            flaky.awaitAccepted("/s", 100);
+            flaky.down();
+            Publishers.publishRange(url, 100, events);
+            steady.awaitAccepted("/s", events);
+            bus.awaitOutput("flaky: the circuit is open");
+            flaky.up();
+            await().atMost(Duration.ofSeconds(90))
+                    .pollInterval(Duration.ofSeconds(1))
+                    .until(() -> Set.copyOf(flaky.ids("/s")).size() == events);
+            flaky.assertKeysInOrder("/s");
+            assertThat(steady.ids("/s")).hasSize(events).doesNotHaveDuplicates();
+            assertThat(bus.output()).doesNotContain("dead-lettered");
+        }
+    }
+
+    /** Each publisher has keys of its own, and sends an event until it is acknowledged. */
+    private void publishUntilTold(int first, AtomicBoolean publishing, Set<String> acknowledged) {
+        for (int id = first; publishing.get(); ) {
+            try {
+                if (Publishers.post(
+                                        url,
+                                        Events.keyed(id, "k" + id % (PUBLISHERS * 40))
+                                                .getBytes(UTF_8))
+                                .statusCode()
+                        == 202) {
+                    acknowledged.add(String.valueOf(id));
+                    id += PUBLISHERS;
+                }
+            } catch (UncheckedIOException busIsDown) {
+                await().pollDelay(Duration.ofMillis(100)).until(() -> true);
+            }
+        }
+    }
+
+    private Path config(String engine, String subscriptions) {
+        String uri = engine.equals("local")
+                ? engine
+                : KafkaServer.shared().uri(KafkaServer.shared().createTopic(4));
+        return Yamls.write(folder.resolve("config"), Yamls.engine(uri) + subscriptions);
+    }
+
+    private Child run(Path config, String... more) {
+        Stream<String> arguments = Stream.of(
+                "run",
+                "--config",
+                config.toString(),
+                "--data",
+                folder.resolve("data").toString(),
+                "--port",
+                String.valueOf(port));
+        return Child.serai(
+                Servers.scratch(folder, "log").resolve("serai.log"),
+                Map.of(),
+                Stream.concat(arguments, Stream.of(more)).toArray(String[]::new));
+    }
+
+    private static void assertFails(Child bus, String cause) {
+        try (bus) {
+            assertThat(bus.awaitExit()).isEqualTo(1);
+            assertThat(bus.output()).contains(cause).doesNotContain("\tat ", "Exception");
+        }
+    }
+}

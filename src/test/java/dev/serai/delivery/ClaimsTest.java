@@ -1,0 +1,161 @@
+package dev.serai.delivery;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.serai.catalog.Start;
+import dev.serai.catalog.Subscription;
+import dev.serai.engine.Log;
+import dev.serai.engine.Position;
+import dev.serai.engine.State;
+import dev.serai.engine.local.LocalLog;
+import dev.serai.resource.SubscriptionSpec;
+import dev.serai.testing.Events;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ClaimsTest {
+    private static final String PARTITION = "0";
+
+    private Log log;
+
+    @BeforeEach
+    void open(@TempDir Path folder) {
+        log = new LocalLog(folder, "main", Clock.systemUTC());
+        append(10);
+    }
+
+    @AfterEach
+    void close() {
+        log.close();
+    }
+
+    @Test
+    void aStartIsResolvedOnce() {
+        Subscription[] subscriptions = {starting("new", -1), starting("all", 0), starting("fourth", 3)};
+        instance(subscriptions);
+        append(5);
+        Claims.Resume resume = claim(instance(subscriptions));
+        assertThat(resume.positions()).as("the last is for malformed records").isEqualTo(positions(10, 0, 3, 0));
+        assertThat(resume.head()).isEqualTo(Position.of(10));
+    }
+
+    @Test
+    void anOwnerKeepsThePositionsOfSubscriptionsThatItDoesNotKnow() {
+        settle(instance(starting("a", 0), starting("b", 0)), 4, 2, 4);
+        settle(instance(starting("a", 0)), 9, 9);
+        assertThat(claim(instance(starting("b", 0), starting("a", 0))).positions())
+                .isEqualTo(positions(2, 9, 9));
+    }
+
+    @Test
+    void anOldInstanceDoesNotMoveTheLogPastANewSubscription() {
+        Claims old = instance(starting("a", 0));
+        claim(old);
+        Claims newer = instance(starting("a", 0), starting("b", -1));
+        append(5);
+        old.update(PARTITION, positions(15, 15));
+        assertThat(old.save()).isTrue();
+        assertThat(claim(newer).positions()).isEqualTo(positions(15, 10, 15));
+    }
+
+    @Test
+    void aClaimFencesTheOwnerBefore() {
+        Claims first = instance(starting("a", 0));
+        claim(first);
+        settle(instance(starting("a", 0)), 3, 3);
+        first.update(PARTITION, positions(8, 8));
+        assertThat(first.save()).isFalse();
+        assertThat(claim(instance(starting("a", 0))).positions()).isEqualTo(positions(3, 3));
+    }
+
+    @Test
+    void aWriteWhoseAnswerWasLostDoesNotFenceItsOwner() {
+        Claims owner = instance(starting("a", 0));
+        claim(owner);
+        log.state().write(log.state().read("checkpoint/"));
+        owner.update(PARTITION, positions(8, 8));
+        assertThat(owner.save()).isTrue();
+        assertThat(claim(instance(starting("a", 0))).positions()).isEqualTo(positions(8, 8));
+    }
+
+    @Test
+    void changingTheStreamRewindsAndAnOldInstanceFollows() {
+        Claims old = instance(starting("a", -1));
+        settle(old, 10, 10);
+        instance(starting("a", 2));
+        assertThat(claim(old).positions().get(0)).isEqualTo(Position.of(2));
+    }
+
+    @Test
+    void aPositionPastTheEndOfAReplacedLogStartsOver() {
+        settle(instance(starting("a", 0)), 500, 500);
+        assertThat(claim(instance(starting("a", 0))).positions()).isEqualTo(positions(0, 0));
+    }
+
+    @Test
+    void anOffsetPastTheEndIsRefused() {
+        assertThatThrownBy(() -> instance(starting("a", 11)))
+                .hasMessage("the subscription a starts at offset 11, but the log ends at 10");
+    }
+
+    @Test
+    void stateOfANewerFormatIsRefusedUntouched() {
+        log.state().write(Map.of("subscription/default/a", new State.Entry("{\"format\":2}", 0)));
+        assertThatThrownBy(() -> instance(starting("a", 0))).hasMessageContaining("has format 2");
+        assertThat(log.state().read("")).containsOnlyKeys("subscription/default/a");
+    }
+
+    @Test
+    void theStoredFormatsAreThoseOfTheManual() {
+        String checkpoint = "{\"format\":1,\"epoch\":7,\"positions\":{\"77.2\":\"4\",\"8812\":\"1-3,5,7-8\"}}";
+        Checkpoint parsed = Checkpoint.parse("key", new State.Entry(checkpoint, 1));
+        assertThat(parsed.positions())
+                .hasSize(7)
+                .containsEntry(4L, Position.of(77).at(2))
+                .containsEntry(8L, Position.of(8812));
+        assertThat(parsed.format()).isEqualTo(checkpoint);
+        assertThat(new Enrolment(4, "offset -1", Map.of("orders-0", Position.of(12))).format())
+                .isEqualTo("{\"format\":1,\"serial\":4,\"start\":\"offset -1\",\"positions\":{\"orders-0\":\"12\"}}");
+    }
+
+    private Claims instance(Subscription... subscriptions) {
+        Roster roster = new Roster(log, List.of(subscriptions), Clock.systemUTC());
+        roster.enrol();
+        return new Claims("main", log, roster, List.of(subscriptions));
+    }
+
+    private void append(int count) {
+        log.append(Collections.nCopies(count, Events.parse(Events.keyed(1, "k"))))
+                .join();
+    }
+
+    private static Claims.Resume claim(Claims instance) {
+        return instance.claim(Set.of(PARTITION)).get(PARTITION);
+    }
+
+    private static void settle(Claims instance, int... offsets) {
+        claim(instance);
+        instance.update(PARTITION, positions(offsets));
+        assertThat(instance.save()).isTrue();
+    }
+
+    private static List<Position> positions(int... offsets) {
+        return IntStream.of(offsets).mapToObj(Position::of).toList();
+    }
+
+    private static Subscription starting(String name, long offset) {
+        Subscription plain = Simulation.subscription(0, SubscriptionSpec.Ordering.KEY, 1, Simulation.DEFAULT_POLICY);
+        return new Subscription(
+                0, "default", name, plain.filter(), new Start.Offset(offset), plain.ordering(), 1, plain.subscriber());
+    }
+}

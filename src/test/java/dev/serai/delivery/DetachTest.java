@@ -1,0 +1,150 @@
+package dev.serai.delivery;
+
+import static dev.serai.delivery.Simulation.DEFAULT_POLICY;
+import static dev.serai.delivery.Simulation.subscription;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.serai.catalog.Subscription;
+import dev.serai.delivery.subscriber.Reply;
+import dev.serai.engine.Position;
+import dev.serai.resource.RetryPolicy;
+import dev.serai.resource.SubscriptionSpec.Ordering;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class DetachTest {
+    private static final long BUDGET = 64_000_000;
+
+    static IntStream seeds() {
+        return IntStream.range(0, 150);
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void everyEventIsSettledOnceAndInOrderWhateverSubscribersAndQueueDo(int seed) {
+        Random random = new Random(seed);
+        RetryPolicy noBreaker = new RetryPolicy(2, null, DEFAULT_POLICY.backoffDuration(), null);
+        List<Subscription> subscriptions = IntStream.range(0, random.nextInt(1, 6))
+                .mapToObj(n -> subscription(
+                        n,
+                        List.of(Ordering.values()).get(random.nextInt(3)),
+                        random.nextInt(1, 20),
+                        random.nextBoolean() ? DEFAULT_POLICY : noBreaker))
+                .toList();
+        Simulation bus = new Simulation(seed, random.nextInt(5_000, 400_000), random.nextInt(1, 4), subscriptions);
+        int keys = random.nextInt(1, 60);
+        for (int round = 0; round < 25; round++) {
+            int down = random.nextInt(12);
+            int slow = random.nextInt(6);
+            boolean queueIsUp = random.nextInt(4) > 0;
+            bus.queueIsUp = () -> queueIsUp;
+            bus.latency = subscription -> Duration.ofMillis(random.nextInt(subscription == slow ? 300 : 3));
+            bus.script = (subscription, event) -> {
+                int dice = random.nextInt(100);
+                if (subscription == down || dice == 0) {
+                    return dice < 5 ? null : Reply.away("refused");
+                }
+                return dice < 3 || event % 97 == 0
+                        ? Reply.ofStatus(500, null, dice == 1 ? Duration.ofSeconds(2) : null)
+                        : Reply.ACCEPTED;
+            };
+            for (int count = random.nextInt(80); count > 0; count--) {
+                bus.append("k" + random.nextInt(keys), ordinal -> random.nextInt(4) > 0);
+                bus.runFor(Duration.ofMillis(random.nextInt(3)));
+            }
+            bus.runFor(Duration.ofMillis(random.nextInt(4000)));
+        }
+        bus.queueIsUp = () -> true;
+        bus.script = (subscription, event) -> Reply.ACCEPTED;
+        bus.runFor(Duration.ofHours(1));
+        assertThat(IntStream.rangeClosed(0, subscriptions.size()).map(bus::unsettled))
+                .containsOnly(0);
+        assertThat(bus.partition(0).detached())
+                .as("cursors that have not rejoined")
+                .isEmpty();
+    }
+
+    @Test
+    void aSlowSubscriberDelaysNobodyAndCatchesUp() {
+        Simulation bus = twoSubscriptions();
+        bus.latency = subscription -> Duration.ofMillis(subscription == 0 ? 1000 : 1);
+        bus.appendForAll(10_000, 100);
+        bus.runFor(Duration.ofSeconds(1));
+        assertThat(bus.unsettled(1)).isZero();
+        assertThat(bus.unsettled(0)).isGreaterThan(9900);
+        bus.runFor(Duration.ofMinutes(15));
+        assertThat(bus.unsettled(0)).isZero();
+        assertThat(bus.partition(0).detached()).isEmpty();
+    }
+
+    @Test
+    void aLaggardRejoinsWhileEventsKeepComing() {
+        Simulation bus = twoSubscriptions();
+        bus.script = (subscription, event) ->
+                subscription == 0 && bus.loop.elapsed().toSeconds() < 5 ? Reply.away("refused") : Reply.ACCEPTED;
+        for (int n = 0; n < 15_000; n++) {
+            bus.append("k" + n % 100, any -> true);
+            bus.runFor(Duration.ofMillis(1));
+        }
+        assertThat(bus.catchUpReads).isPositive();
+        assertThat(bus.partition(0).detached()).isEmpty();
+        assertThat(bus.unsettled(0)).isLessThan(10);
+    }
+
+    @Test
+    void theHeadWaitsWhenNobodyCouldGoFaster() {
+        Simulation bus = twoSubscriptions();
+        bus.latency = subscription -> Duration.ofMillis(50);
+        bus.appendForAll(10_000, 100);
+        bus.runFor(Duration.ofMinutes(1));
+        assertThat(bus.unsettled(0) + bus.unsettled(1)).isZero();
+        assertThat(bus.catchUpReads).isZero();
+    }
+
+    @Test
+    void manyDeadSubscribersLeaveRoomForALiveOne() {
+        RetryPolicy patient = new RetryPolicy(1000, null, DEFAULT_POLICY.backoffDuration(), null);
+        Simulation bus = new Simulation(
+                1,
+                1_000_000,
+                1,
+                IntStream.range(0, 50)
+                        .mapToObj(n -> subscription(n, Ordering.NONE, 16, patient))
+                        .toList());
+        bus.script = (subscription, event) -> subscription == 0 ? Reply.ACCEPTED : Reply.away("refused");
+        IntStream.range(0, 20_000).forEach(n -> bus.append("k", ordinal -> ordinal == n % 50));
+        bus.runFor(Duration.ofSeconds(3));
+        assertThat(bus.unsettled(0)).isZero();
+    }
+
+    @Test
+    void noAttemptStartsWithoutOwnershipAndTimersEndWithIt() {
+        Simulation bus = twoSubscriptions();
+        bus.script = (subscription, event) -> Reply.ofStatus(500, null, null);
+        bus.owned = false;
+        bus.appendForAll(1, 1);
+        bus.runFor(Duration.ofMinutes(1));
+        assertThat(bus.calls).isEmpty();
+        bus.owned = true;
+        bus.runFor(Duration.ofMillis(500));
+        assertThat(bus.calls).hasSize(2);
+        assertThat(bus.partition(0).close()).containsExactly(Position.of(0), Position.of(0), Position.of(1));
+        bus.runFor(Duration.ofHours(1));
+        assertThat(bus.calls).hasSize(2);
+    }
+
+    private static Simulation twoSubscriptions() {
+        return new Simulation(
+                1,
+                BUDGET,
+                1,
+                List.of(
+                        subscription(0, Ordering.KEY, 16, DEFAULT_POLICY),
+                        subscription(1, Ordering.KEY, 16, DEFAULT_POLICY)));
+    }
+}

@@ -1,0 +1,167 @@
+package dev.serai.delivery;
+
+import static dev.serai.delivery.Simulation.DEFAULT_POLICY;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.serai.deadletter.DeadLetter;
+import dev.serai.deadletter.Failure;
+import dev.serai.delivery.subscriber.Reply;
+import dev.serai.engine.Position;
+import dev.serai.resource.RetryPolicy;
+import dev.serai.resource.RetryPolicy.Backoff;
+import dev.serai.resource.SubscriptionSpec;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RetryTest {
+    @ParameterizedTest
+    @CsvSource({"CONSTANT, 2 2 2 2", "INCREMENTAL, 2 4 6 8", "EXPONENTIAL, 2 8 18 20"})
+    void retriesWaitAsTheBackoffSaysWithATenthOfJitter(Backoff.Type type, String seconds) {
+        Simulation bus = bus(
+                new RetryPolicy(5, null, new Backoff(type, Duration.ofSeconds(2), 2, Duration.ofSeconds(20)), null));
+        bus.script = (subscription, event) -> status(500);
+        bus.appendForAll(1, 1);
+        bus.runFor(Duration.ofHours(1));
+        assertThat(bus.calls).hasSize(5);
+        for (int i = 0; i < 4; i++) {
+            long expected = Long.parseLong(seconds.split(" ", -1)[i]) * 1000;
+            assertThat(bus.calls.get(i + 1).at().minus(bus.calls.get(i).at()).toMillis())
+                    .isBetween(expected * 9 / 10, expected * 11 / 10 + 1);
+        }
+        assertThat(bus.letters)
+                .extracting(DeadLetter::failure)
+                .containsExactly(
+                        new Failure(Failure.Reason.RETRIES_EXHAUSTED, "the subscriber answered 500", 5, 500, null));
+    }
+
+    @Test
+    void aRetryHoldsOnlyItsOwnKey() {
+        Simulation bus = bus(DEFAULT_POLICY);
+        bus.script = (subscription, event) -> event == 0 ? status(500) : Reply.ACCEPTED;
+        bus.appendForAll(100, 10);
+        bus.runFor(Duration.ofMillis(500));
+        assertThat(bus.unsettled(0)).isEqualTo(10);
+        bus.runFor(Duration.ofSeconds(10));
+        assertThat(bus.unsettled(0)).isZero();
+        assertThat(bus.letters).hasSize(1);
+    }
+
+    @Test
+    void aStatusThatIsNotListedIsFinalAndANetworkErrorIsAlwaysRetried() {
+        Simulation bus = bus(new RetryPolicy(3, List.of(503), DEFAULT_POLICY.backoffDuration(), null));
+        bus.script = (subscription, event) -> List.of(status(404), status(302), status(503), Reply.away("refused"))
+                .get(event);
+        bus.appendForAll(4, 4);
+        bus.runFor(Duration.ofMinutes(1));
+        assertThat(IntStream.range(0, 4).map(event -> bus.callsOf(event).size()))
+                .containsExactly(1, 1, 3, 3);
+        assertThat(bus.letters)
+                .extracting(letter -> letter.failure().reason().label())
+                .containsExactly("rejected", "rejected", "retries-exhausted", "retries-exhausted");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 429, 502, 503, 504})
+    void anOutageMakesNoDeadLettersAndIsProbedWithADifferentKeyEachTime(int status) {
+        Simulation bus = bus(DEFAULT_POLICY);
+        bus.script = (subscription, event) ->
+                bus.calls.size() < 500 || bus.loop.elapsed().toMinutes() >= 10 ? Reply.ACCEPTED : status(status);
+        bus.appendForAll(5000, 100);
+        bus.runFor(Duration.ofMinutes(10));
+        List<Simulation.Call> probes =
+                bus.calls.stream().filter(call -> call.at().toSeconds() >= 1).toList();
+        assertThat(probes).hasSize(59).extracting(call -> call.event() % 100).doesNotHaveDuplicates();
+        bus.runFor(Duration.ofSeconds(12));
+        assertThat(bus.unsettled(0)).isZero();
+        assertThat(bus.letters).isEmpty();
+    }
+
+    @Test
+    void aLoneEventOutlastsAnOutageToo() {
+        Simulation bus = bus(DEFAULT_POLICY);
+        bus.script = (subscription, event) -> bus.loop.elapsed().toHours() < 5 ? status(0) : Reply.ACCEPTED;
+        bus.appendForAll(1, 1);
+        bus.runFor(Duration.ofHours(5).plusSeconds(12));
+        assertThat(bus.unsettled(0)).isZero();
+        assertThat(bus.letters).isEmpty();
+    }
+
+    @Test
+    void anEventThatAloneFindsTheSubscriberAwaySpendsItsAttempts() {
+        Simulation bus = bus(DEFAULT_POLICY);
+        bus.script = (subscription, event) -> event == 0 ? status(503) : Reply.ACCEPTED;
+        for (int n = 0; n < 200; n++) {
+            bus.append("k" + n, any -> true);
+            bus.runFor(Duration.ofMillis(100));
+        }
+        assertThat(bus.callsOf(0)).hasSize(3);
+        assertThat(bus.letters)
+                .singleElement()
+                .satisfies(letter -> assertThat(letter.failure().attempts()).isEqualTo(3));
+    }
+
+    @Test
+    void anOutagePastItsLimitSpendsAttempts() {
+        Simulation bus = bus(DEFAULT_POLICY);
+        bus.script = (subscription, event) -> status(0);
+        bus.appendForAll(2, 2);
+        bus.runFor(Duration.ofHours(24));
+        assertThat(bus.letters).isEmpty();
+        bus.runFor(Duration.ofMinutes(2));
+        assertThat(bus.letters).hasSize(2);
+    }
+
+    @Test
+    void retryAfterHoldsTheWholeSubscription() {
+        Simulation bus = bus(DEFAULT_POLICY);
+        bus.script = (subscription, event) ->
+                bus.calls.isEmpty() ? Reply.ofStatus(429, null, Duration.ofSeconds(40)) : Reply.ACCEPTED;
+        bus.appendForAll(1, 1);
+        bus.runFor(Duration.ofSeconds(1));
+        bus.append("other", any -> true);
+        bus.runFor(Duration.ofSeconds(38));
+        assertThat(bus.calls).hasSize(1);
+        bus.runFor(Duration.ofSeconds(2));
+        assertThat(bus.unsettled(0)).isZero();
+    }
+
+    @Test
+    void goneHaltsTheSubscriptionAtTheEvent() {
+        Simulation bus = bus(DEFAULT_POLICY);
+        bus.script = (subscription, event) -> event == 2 ? status(410) : Reply.ACCEPTED;
+        bus.appendForAll(5, 1);
+        bus.runFor(Duration.ofDays(3));
+        assertThat(bus.calls).hasSize(3);
+        assertThat(bus.letters).isEmpty();
+        assertThat(bus.partition(0).close().get(0)).isEqualTo(Position.of(2));
+    }
+
+    @Test
+    void whileTheQueueIsDownTheEventHoldsItsPlaceAndIsNotSentAgain() {
+        Simulation bus = bus(DEFAULT_POLICY);
+        bus.script = (subscription, event) -> event == 0 ? status(400) : Reply.ACCEPTED;
+        bus.queueIsUp = () -> bus.loop.elapsed().toHours() >= 1;
+        bus.appendForAll(50, 50);
+        bus.runFor(Duration.ofMinutes(59));
+        assertThat(bus.unsettled(0)).isEqualTo(1);
+        bus.runFor(Duration.ofMinutes(2));
+        assertThat(bus.callsOf(0)).hasSize(3);
+        assertThat(bus.letters)
+                .singleElement()
+                .satisfies(letter -> assertThat(letter.failure().status()).isEqualTo(400));
+    }
+
+    private static Reply status(int status) {
+        return status == 0 ? Reply.away("refused") : Reply.ofStatus(status, null, null);
+    }
+
+    private static Simulation bus(RetryPolicy policy) {
+        return new Simulation(
+                1, 64_000_000, 1, List.of(Simulation.subscription(0, SubscriptionSpec.Ordering.KEY, 16, policy)));
+    }
+}

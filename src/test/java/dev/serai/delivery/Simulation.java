@@ -1,0 +1,316 @@
+package dev.serai.delivery;
+
+import dev.serai.catalog.Start;
+import dev.serai.catalog.Subscription;
+import dev.serai.deadletter.DeadLetter;
+import dev.serai.deadletter.Failure;
+import dev.serai.delivery.subscriber.Parcel;
+import dev.serai.delivery.subscriber.Reply;
+import dev.serai.engine.LogRecord;
+import dev.serai.engine.Position;
+import dev.serai.event.Binding;
+import dev.serai.event.RawRecord;
+import dev.serai.filter.Filter;
+import dev.serai.resource.EndpointUri;
+import dev.serai.resource.RetryPolicy;
+import dev.serai.resource.RetryPolicy.Backoff;
+import dev.serai.resource.SubscriberSpec;
+import dev.serai.resource.SubscriptionSpec.Ordering;
+import dev.serai.testing.Events;
+import java.io.IOException;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * The delivery core between logs in memory and scripted subscribers. At every call and every checkpoint it checks the
+ * promise: one call at a time for a key, keys in order, nothing after it is settled, and no checkpoint past what is not.
+ */
+final class Simulation implements Partition.Source {
+    record Call(int subscription, int event, Duration at, Reply reply) {}
+
+    /** Null stands for a subscriber that does not answer before its time-out. */
+    @FunctionalInterface
+    interface Script {
+        Reply answer(int subscription, int event);
+    }
+
+    static final RetryPolicy DEFAULT_POLICY = new RetryPolicy(
+            3,
+            null,
+            new Backoff(Backoff.Type.EXPONENTIAL, Duration.ofSeconds(1), 2, Duration.ofHours(1)),
+            new RetryPolicy.CircuitBreaker(10, Duration.ofSeconds(10), Duration.ofHours(24)));
+
+    private record Entry(int id, String key, int partition, Position position, List<Subscription> matches) {}
+
+    final SimulatedLoop loop = new SimulatedLoop();
+    final List<Call> calls = new ArrayList<>();
+    final List<DeadLetter> letters = new ArrayList<>();
+    Script script = (subscription, event) -> Reply.ACCEPTED;
+    IntFunction<Duration> latency = subscription -> Duration.ofMillis(1);
+    BooleanSupplier queueIsUp = () -> true;
+    boolean owned = true;
+    int catchUpReads;
+
+    private final Random random;
+    private final List<Subscription> subscriptions;
+    private final Scheduler scheduler;
+    private final Inbox inbox;
+    private final List<Entry> entries = new ArrayList<>();
+    private final List<List<Entry>> logs = new ArrayList<>();
+    private final List<Partition> partitions = new ArrayList<>();
+    private final int[] heads;
+
+    /** For each window and partition, the events that it has yet to settle. */
+    private final List<List<TreeMap<Position, Entry>>> owed = new ArrayList<>();
+
+    private final Map<String, Deque<Integer>> lanes = new HashMap<>();
+    private final Set<String> running = new HashSet<>();
+    private final int[] inFlight;
+    private int chunksWaiting;
+
+    Simulation(long seed, long budget, int partitionCount, List<Subscription> subscriptions) {
+        this.random = new Random(seed);
+        this.subscriptions = subscriptions;
+        this.heads = new int[partitionCount];
+        this.inFlight = new int[subscriptions.size()];
+        Executor readers = task -> loop.after(Duration.ofMillis(random.nextInt(20)), task);
+        scheduler = new Scheduler(
+                subscriptions,
+                subscription -> (parcel, done) -> call(subscription, parcel, done),
+                budget,
+                loop,
+                readers,
+                Clock.systemUTC(),
+                random);
+        inbox = scheduler.newInbox();
+        scheduler.deliverThrough(this::route);
+        for (int window = 0; window <= subscriptions.size(); window++) {
+            owed.add(Stream.generate(() -> new TreeMap<Position, Entry>())
+                    .limit(partitionCount)
+                    .toList());
+        }
+        for (int i = 0; i < partitionCount; i++) {
+            logs.add(new ArrayList<>());
+            partitions.add(new Partition(String.valueOf(i), this, scheduler, Position.of(0), Position.of(0)));
+            partitions.get(i).open(Collections.nCopies(subscriptions.size() + 1, Position.of(0)));
+        }
+    }
+
+    static Subscription subscription(int ordinal, Ordering ordering, int concurrency, RetryPolicy policy) {
+        SubscriberSpec subscriber = new SubscriberSpec(
+                new EndpointUri("log:s"), SubscriberSpec.Mode.STRUCTURED, Duration.ofSeconds(30), Map.of(), policy);
+        return new Subscription(
+                ordinal,
+                "default",
+                "s" + ordinal,
+                new Filter.All(List.of()),
+                Start.NEW_EVENTS,
+                ordering,
+                concurrency,
+                subscriber);
+    }
+
+    /** Events are numbered from 0 in the order of their appending. One that matches nothing is a malformed record. */
+    void append(String key, IntPredicate matchesOrdinal) {
+        int partition = Math.floorMod(key.hashCode(), logs.size());
+        List<Subscription> matches = subscriptions.stream()
+                .filter(s -> matchesOrdinal.test(s.ordinal()))
+                .toList();
+        Entry entry = new Entry(
+                entries.size(), key, partition, Position.of(logs.get(partition).size()), matches);
+        entries.add(entry);
+        logs.get(partition).add(entry);
+        for (Subscription subscription : matches) {
+            owed.get(subscription.ordinal()).get(partition).put(entry.position(), entry);
+            lanes.computeIfAbsent(orderedBy(subscription, entry), unused -> new ArrayDeque<>())
+                    .add(entry.id());
+        }
+        if (matches.isEmpty()) {
+            owed.get(subscriptions.size()).get(partition).put(entry.position(), entry);
+        }
+        loop.execute(this::readHead);
+    }
+
+    void appendForAll(int count, int keys) {
+        IntStream.range(0, count).forEach(n -> append("k" + n % keys, any -> true));
+    }
+
+    void runFor(Duration time) {
+        loop.runFor(time);
+        partitions.forEach(
+                partition -> Optional.ofNullable(partition.changedCheckpoints()).ifPresent(at -> check(partition, at)));
+    }
+
+    int unsettled(int window) {
+        return owed.get(window).stream().mapToInt(Map::size).sum();
+    }
+
+    List<Call> callsOf(int event) {
+        return calls.stream().filter(call -> call.event() == event).toList();
+    }
+
+    Partition partition(int index) {
+        return partitions.get(index);
+    }
+
+    @Override
+    public boolean isOwned(long now) {
+        return owned;
+    }
+
+    @Override
+    public Partition.Stretch read(String partition, Position from, Position until, int maxRecords, int maxBytes) {
+        catchUpReads++;
+        int end = (int) Math.min(until.offset(), from.offset() + Math.min(maxRecords, random.nextInt(1, 200)));
+        return stretch(Integer.parseInt(partition), (int) from.offset(), end);
+    }
+
+    @Override
+    public String origin(String partition, Position position) {
+        return partition + ":" + position;
+    }
+
+    private void readHead() {
+        int first = random.nextInt(logs.size());
+        for (int i = 0; i < logs.size() && chunksWaiting < 2; i++) {
+            int partition = (first + i) % logs.size();
+            int from = heads[partition];
+            heads[partition] = Math.min(logs.get(partition).size(), from + random.nextInt(1, 100));
+            if (heads[partition] > from) {
+                chunksWaiting++;
+                inbox.add(new Inbox.Chunk(partitions.get(partition), stretch(partition, from, heads[partition]), () -> {
+                    chunksWaiting--;
+                    loop.after(Duration.ofMillis(1), this::readHead);
+                }));
+            }
+        }
+    }
+
+    private Partition.Stretch stretch(int partition, int from, int to) {
+        List<Routed> routed = new ArrayList<>();
+        for (Entry entry : logs.get(partition).subList(from, to)) {
+            RawRecord raw = Events.record(Binding.HTTP, Events.keyed(entry.id(), entry.key()));
+            LogRecord record = new LogRecord(entry.position(), 0, raw);
+            routed.add(
+                    entry.matches().isEmpty()
+                            ? new Routed(
+                                    record,
+                                    null,
+                                    List.of(),
+                                    new Failure(Failure.Reason.MALFORMED, "no event", 0, null, null))
+                            : new Routed(record, Events.normalise(raw), entry.matches(), null));
+        }
+        return new Partition.Stretch(routed, Position.of(to));
+    }
+
+    /** Does what the deliver and dead-letter routes do. */
+    private void route(Attempt attempt) {
+        if (attempt.isLetterOnly()) {
+            store(attempt);
+            return;
+        }
+        attempt.send(attempt.event(), failure -> {
+            if (failure == null) {
+                attempt.finish(null);
+            } else {
+                store(attempt);
+            }
+        });
+    }
+
+    private void store(Attempt attempt) {
+        DeadLetter letter = attempt.letter(null);
+        loop.after(Duration.ofMillis(5), () -> {
+            if (!queueIsUp.getAsBoolean()) {
+                attempt.finish(new IOException("the queue is down"));
+                return;
+            }
+            String[] origin = letter.origin().split(":", -1);
+            Entry entry = logs.get(Integer.parseInt(origin[0])).get(Integer.parseInt(origin[1]));
+            settle(
+                    letter.subscription() == null
+                            ? subscriptions.size()
+                            : Integer.parseInt(letter.subscription().substring(1)),
+                    entry);
+            letters.add(letter);
+            attempt.markStored();
+            attempt.finish(null);
+        });
+    }
+
+    private void call(Subscription subscription, Parcel parcel, Consumer<Reply> done) {
+        int ordinal = subscription.ordinal();
+        Entry entry = entries.get(Integer.parseInt(parcel.event().getId()));
+        String lane = orderedBy(subscription, entry);
+        String exclusive = subscription.ordering() == Ordering.STRICT ? "all of " + ordinal : lane;
+        require(Objects.equals(lanes.get(lane).peek(), entry.id()), "sent out of turn or after it was settled", entry);
+        require(running.add(exclusive), "sent while its key was busy", entry);
+        require(++inFlight[ordinal] <= subscription.concurrency(), "sent past the concurrency", entry);
+        require(owned, "sent without ownership", entry);
+        Reply scripted = script.answer(ordinal, entry.id());
+        Reply reply = scripted == null ? Reply.away("time is up") : scripted;
+        calls.add(new Call(ordinal, entry.id(), loop.elapsed(), reply));
+        loop.after(scripted == null ? subscription.subscriber().timeout() : latency.apply(ordinal), () -> {
+            running.remove(exclusive);
+            inFlight[ordinal]--;
+            if (reply.isAccepted()) {
+                settle(ordinal, entry);
+            }
+            done.accept(reply);
+        });
+    }
+
+    private void settle(int window, Entry entry) {
+        require(owed.get(window).get(entry.partition()).remove(entry.position()) != null, "settled twice", entry);
+        if (window < subscriptions.size()) {
+            lanes.get(orderedBy(subscriptions.get(window), entry)).remove(entry.id());
+        }
+    }
+
+    private void check(Partition partition, List<Position> checkpoints) {
+        for (int window = 0; window < checkpoints.size(); window++) {
+            var oldest = owed.get(window).get(Integer.parseInt(partition.name)).firstEntry();
+            if (oldest != null) {
+                require(
+                        !oldest.getKey().isBefore(checkpoints.get(window)),
+                        "passed by a checkpoint",
+                        oldest.getValue());
+            }
+        }
+    }
+
+    private static String orderedBy(Subscription subscription, Entry entry) {
+        return subscription.ordinal() + " "
+                + switch (subscription.ordering()) {
+                    case KEY -> entry.key();
+                    case STRICT -> entry.partition();
+                    case NONE -> entry.id();
+                };
+    }
+
+    private static void require(boolean holds, String otherwise, Entry entry) {
+        if (!holds) {
+            throw new AssertionError("event " + entry.id() + " was " + otherwise);
+        }
+    }
+}

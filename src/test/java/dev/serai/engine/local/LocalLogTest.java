@@ -1,0 +1,25 @@
+package dev.serai.engine.local;
+
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.serai.engine.Log;
+import dev.serai.engine.LogContract;
+import java.nio.file.Path;
+import java.time.Clock;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class LocalLogTest extends LogContract {
+    @TempDir
+    Path folder;
+
+    @Override
+    protected Log open() {
+        return new LocalLog(folder, "main", Clock.systemUTC());
+    }
+
+    @Test
+    void aSecondUserOfTheFolderIsRefused() {
+        assertThatThrownBy(this::open).hasMessageContaining("another Serai is using the engine main");
+    }
+}

@@ -1,0 +1,118 @@
+package dev.serai.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.serai.runtime.Bootstrap;
+import dev.serai.runtime.PackedRoutes;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Processor;
+import org.apache.camel.impl.DefaultCamelContext;
+import org.apache.camel.support.PluginHelper;
+import org.apache.camel.support.ResourceHelper;
+
+/** A bus in this JVM, bootstrapped as any host does it, on a free port. */
+public final class TestBus implements AutoCloseable {
+    private final CamelContext context = new DefaultCamelContext();
+    private final Path folder;
+    private Bootstrap bootstrap;
+
+    /** Not yet started, so that a test can add routes and settings. */
+    public TestBus(Path folder, String resources) {
+        this.folder = folder;
+        set("config", Yamls.write(Servers.scratch(folder, "config"), resources).toString());
+        set("data", folder.resolve("data").toString());
+        set("http.port", "0");
+    }
+
+    public static TestBus ready(Path folder, String resources) throws Exception {
+        return new TestBus(folder, resources).start().awaitReady();
+    }
+
+    public TestBus set(String setting, String value) {
+        context.getPropertiesComponent().addOverrideProperty("serai." + setting, value);
+        return this;
+    }
+
+    public TestBus routes(String yaml) throws Exception {
+        PluginHelper.getRoutesLoader(context).loadRoutes(ResourceHelper.fromString(UUID.randomUUID() + ".yaml", yaml));
+        return this;
+    }
+
+    /** Replaces a built-in route by its own file with one more step, which goes ahead of {@code before}. */
+    public TestBus step(String route, String before, Processor step) throws Exception {
+        context.getRegistry().bind(route + "Step", step);
+        String yaml = Files.readString(Path.of("routes", route + ".yaml"));
+        assertThat(yaml).contains("- to: " + before);
+        return routes(yaml.replace("- to: " + before, "- process: {ref: " + route + "Step}\n        - to: " + before));
+    }
+
+    public TestBus start() throws Exception {
+        bootstrap = PackedRoutes.loadBootstrap(context);
+        try {
+            context.start();
+        } catch (RuntimeException e) {
+            context.stop();
+            throw e;
+        }
+        return this;
+    }
+
+    public TestBus awaitReady() throws Exception {
+        bootstrap.ready().get(60, TimeUnit.SECONDS);
+        return this;
+    }
+
+    public CamelContext context() {
+        return context;
+    }
+
+    public URI url() {
+        return bootstrap.url().orElseThrow();
+    }
+
+    public void publish(String structured) {
+        Publishers.publish(url(), structured);
+    }
+
+    /** The rows of the local table, as a user's SQL client shows them. */
+    public List<Map<String, String>> deadLetters() throws SQLException {
+        try (Connection store = DriverManager.getConnection("jdbc:sqlite:" + folder.resolve("data/store.db"));
+                Statement query = store.createStatement();
+                ResultSet rows = query.executeQuery("SELECT * FROM dead_letters ORDER BY rowid")) {
+            List<Map<String, String>> letters = new ArrayList<>();
+            while (rows.next()) {
+                Map<String, String> letter = new HashMap<>();
+                for (int i = 1; i <= rows.getMetaData().getColumnCount(); i++) {
+                    letter.put(rows.getMetaData().getColumnName(i), rows.getString(i));
+                }
+                letters.add(letter);
+            }
+            return letters;
+        }
+    }
+
+    public List<Map<String, String>> awaitDeadLetters(int count) {
+        return await().atMost(Duration.ofSeconds(60)).until(this::deadLetters, letters -> letters.size() >= count);
+    }
+
+    @Override
+    public void close() {
+        context.stop();
+    }
+}

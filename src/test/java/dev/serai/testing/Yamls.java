@@ -1,0 +1,41 @@
+package dev.serai.testing;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Resources for tests, each a document that can follow another. */
+public final class Yamls {
+    /** For a subscriber's fields: three attempts in quick succession, without a breaker. */
+    public static final String QUICK_RETRIES = "retryPolicy: {backoffDuration: {type: constant, period: 20ms}}";
+
+    private Yamls() {}
+
+    public static String resource(String kind, String name, String spec) {
+        return "---\napiVersion: serai.dev/v1\nkind: " + kind + "\nmetadata: {name: " + name + "}\nspec: {" + spec
+                + "}\n";
+    }
+
+    public static String engine(String uri) {
+        return resource("Engine", "main", "uri: '" + uri + "'");
+    }
+
+    public static String subscription(String name, String uri) {
+        return subscription(name, uri, "", "");
+    }
+
+    /** The last two hold further fields of the spec and of its subscriber, in flow style. */
+    public static String subscription(String name, String uri, String spec, String subscriber) {
+        return resource("Subscription", name, "subscriber: {uri: '" + uri + "', " + subscriber + "}, " + spec);
+    }
+
+    public static Path write(Path folder, String text) {
+        try {
+            return Files.writeString(Files.createDirectories(folder).resolve("bus.yaml"), text)
+                    .getParent();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
