@@ -6,7 +6,10 @@ import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.DateTimeParseException;
+import java.time.format.ResolverStyle;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,6 +28,11 @@ public final class Scalars {
             "m", ChronoUnit.MINUTES,
             "h", ChronoUnit.HOURS,
             "d", ChronoUnit.DAYS);
+    private static final DateTimeFormatter TIME = new DateTimeFormatterBuilder()
+            .append(DateTimeFormatter.ISO_LOCAL_DATE_TIME)
+            .appendPattern("[XXX][XX][X]")
+            .toFormatter(Locale.ROOT)
+            .withResolverStyle(ResolverStyle.STRICT);
     private static final Duration LONGEST = Duration.ofDays(3650);
 
     private Scalars() {}
@@ -46,11 +54,14 @@ public final class Scalars {
         return duration;
     }
 
-    /** RFC 3339, with a space allowed for the {@code T}. A time without a zone would differ between machines. */
+    /** A date, a time and a zone, in the usual spellings. A time without a zone would differ between machines. */
     public static Instant time(String text) {
         try {
-            return OffsetDateTime.parse(text.replaceFirst(" ", "T").replace(" ", ""))
-                    .toInstant();
+            String iso = text.toUpperCase(Locale.ROOT)
+                    .replaceFirst(" ", "T")
+                    .replace(" ", "")
+                    .replace("UTC", "Z");
+            return OffsetDateTime.parse(iso, TIME).toInstant();
         } catch (DateTimeParseException e) {
             throw new IllegalArgumentException("a time with its zone, such as 2027-01-02T10:15:00Z", e);
         }

@@ -18,6 +18,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CompilationTest {
     private static final String CLEAN = """
@@ -97,6 +99,24 @@ class CompilationTest {
             assertThat(compile().findings()).isEmpty();
             assertThat(compile().catalog().subscriptions()).isEqualTo(clean);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "2027-01-02T10:15:00Z",
+                "2027-01-02t10:15z",
+                "2027-01-02 11:15:00 +0100",
+                "2027-01-02 05:15:00.000-05",
+                "2027-01-02 10:15 UTC"
+            })
+    void aTimeMayBeSpelledInTheUsualWays(String time) {
+        assertThat(compile(subscription("s", "log:a", "stream: {since: '" + time + "'}", ""))
+                        .catalog()
+                        .subscriptions()
+                        .get(0)
+                        .start())
+                .isEqualTo(new Start.Since(Instant.parse("2027-01-02T10:15:00Z")));
     }
 
     @Test

@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.serai.concurrent.Loop;
 import dev.serai.concurrent.NettyLoop;
 import dev.serai.event.Excerpt;
+import dev.serai.event.Slice;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
@@ -25,12 +28,15 @@ import org.jspecify.annotations.Nullable;
 final class HttpConnection extends ChannelInboundHandlerAdapter {
     private static final long IDLE_NANOS = Duration.ofSeconds(30).toNanos();
 
+    /** A body is copied out in pieces, or a large event for many subscribers would be in memory once for each. */
+    private static final int PIECE = 32 << 10;
+
     private final HttpOrigin origin;
     private final NettyLoop loop;
     private @Nullable Channel channel;
     private @Nullable HttpCall call;
     private @Nullable HttpAnswer answer;
-    private boolean written;
+    private boolean unwritten;
     private boolean reused;
     private boolean closed;
     private long deadline;
@@ -74,7 +80,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
 
     private void send(HttpCall next, long until) {
         call = next;
-        written = false;
+        unwritten = true;
         expireAt(until);
         if (channel != null) {
             write(channel, next);
@@ -133,9 +139,31 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     }
 
     private void write(Channel to, HttpCall request) {
-        to.write(request.subscriber().encode(request.content(), to.alloc()), to.voidPromise());
+        Slice body = request.content().body();
+        int first = Math.min(PIECE, body.length());
+        ByteBuf start = request.subscriber().encode(request.content(), first, to.alloc());
+        if (first == body.length()) {
+            to.write(start, to.voidPromise());
+            unwritten = false;
+        } else {
+            writeRest(to.write(start), body, first);
+        }
         origin.shared.flushSoon(to);
-        written = true;
+    }
+
+    /** A write that fails closes the channel, which ends the call. */
+    private void writeRest(ChannelFuture before, Slice body, int from) {
+        before.addListener(done -> {
+            if (done.isSuccess()) {
+                int length = Math.min(PIECE, body.length() - from);
+                unwritten = from + length < body.length();
+                ChannelFuture next = before.channel()
+                        .writeAndFlush(Unpooled.wrappedBuffer(body.array(), body.offset() + from, length));
+                if (from + length < body.length()) {
+                    writeRest(next, body, from + length);
+                }
+            }
+        });
     }
 
     private void read(HttpObject part) {
@@ -145,14 +173,14 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
         if (answer != null && part instanceof HttpContent content) {
             boolean wantsMore = answer.add(content.content());
             if (part instanceof LastHttpContent || !wantsMore) {
-                finish(part instanceof LastHttpContent && answer.keepsAlive(), null);
+                finish(part instanceof LastHttpContent && answer.keepsAlive() && !unwritten, null);
             }
         }
     }
 
     private void broken(String why) {
         HttpCall cut = call;
-        if (cut != null && reused && written && answer == null && !closed) {
+        if (cut != null && reused && answer == null && !closed) {
             // A server may close an idle connection just as a request leaves. That says nothing about the subscriber.
             call = null;
             close();

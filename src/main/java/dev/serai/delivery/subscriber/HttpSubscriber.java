@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import dev.serai.catalog.HttpAddress;
-import dev.serai.event.Slice;
 import dev.serai.resource.SubscriberSpec;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
@@ -49,12 +48,12 @@ final class HttpSubscriber implements Subscriber {
         return secrets;
     }
 
-    ByteBuf encode(HttpForm form, ByteBufAllocator allocator) {
-        Slice body = form.body();
+    /** The request up to the given number of its body's bytes. */
+    ByteBuf encode(HttpForm form, int bodyBytes, ByteBufAllocator allocator) {
         return allocator
-                .ioBuffer(start.length + form.head().length + body.length())
+                .ioBuffer(start.length + form.head().length + bodyBytes)
                 .writeBytes(start)
                 .writeBytes(form.head())
-                .writeBytes(body.array(), body.offset(), body.length());
+                .writeBytes(form.body().array(), form.body().offset(), bodyBytes);
     }
 }

@@ -35,6 +35,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.AfterEach;
@@ -140,6 +141,16 @@ class HttpSubscriberTest {
                                 "HTTP/1.1 429 Slow\r\nRetry-After: " + header + "\r\ncontent-length: 0\r\n\r\n")))
                         .retryAfter())
                 .isEqualTo(wait);
+    }
+
+    @Test
+    void largeBodiesArriveWholeOnOneConnection() throws IOException {
+        String large = Events.structured(
+                "1", "t", "'data':" + IntStream.range(0, 120_000).boxed().toList());
+        HttpSubscriber subscriber = subscriber(serve(socket -> reply(socket, OK, OK)), SubscriberSpec.Mode.STRUCTURED);
+        assertThat(List.of(send(subscriber, large), send(subscriber, large))).containsOnly(Reply.ACCEPTED);
+        assertThat(requests).hasSize(2).allMatch(request -> request.endsWith("\r\n\r\n" + large));
+        assertThat(accepted).hasValue(1);
     }
 
     @Test
