@@ -29,7 +29,7 @@ public final class Scheduler {
     static final long WARNING_NANOS = Duration.ofSeconds(10).toNanos();
 
     /** Short turns use few connections over and over, which keeps them in the processor's cache. */
-    private static final int STARTS_PER_TURN = 32;
+    private static final int STARTS_PER_TURN = 16;
 
     private final Loop loop;
     private final Clock clock;

@@ -20,7 +20,7 @@ final class Window {
         this.budget = budget;
         this.held = held;
         this.mostEvents = Math.max(LEAST_EVENTS, 16 * concurrency);
-        this.plenty = Math.max(LEAST_EVENTS / budget.windows(), 2 * concurrency);
+        this.plenty = Math.max(LEAST_EVENTS / budget.windows(), concurrency + concurrency / 4);
     }
 
     void add(Routed routed) {

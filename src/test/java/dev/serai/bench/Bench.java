@@ -1,5 +1,8 @@
 package dev.serai.bench;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -7,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -14,6 +18,8 @@ import picocli.CommandLine.Option;
 /** Times Serai and stock Camel in turn. It fails if an event is lost or out of order, or a target is missed. */
 @Command(name = "make bench ARGS=", mixinStandardHelpOptions = true)
 public final class Bench implements Callable<Integer> {
+    private static final Duration READY_WITHIN = Duration.ofSeconds(3);
+
     @Option(names = "--only", split = ",", description = "The workloads to run, such as W1,W4.")
     private List<String> only;
 
@@ -33,7 +39,12 @@ public final class Bench implements Callable<Integer> {
     @Override
     public Integer call() throws Exception {
         StringBuilder table = new StringBuilder();
-        boolean passed = true;
+        Duration start =
+                Stream.generate(Rig::timeToReady).limit(3).sorted().toList().get(1);
+        boolean passed = start.compareTo(READY_WITHIN) <= 0;
+        table.append(String.format(
+                "%nReady in %d ms on the examples; target %d s %s%n",
+                start.toMillis(), READY_WITHIN.toSeconds(), passed ? "met" : "MISSED"));
         try (Rig rig = new Rig()) {
             Map<Workload.Run, List<Result>> results = new HashMap<>();
             List<Workload> chosen = workloads(rig).stream()
@@ -103,9 +114,24 @@ public final class Bench implements Callable<Integer> {
             throws Exception {
         List<Result> made = results.computeIfAbsent(run, unused -> new ArrayList<>());
         if (made.size() < round) {
+            double before = stolenSeconds();
             made.add(run.run());
-            System.out.printf("run %d  %-10s %s%n", round, label, made.get(round - 1));
+            System.out.printf(
+                    Locale.ROOT,
+                    "run %d  %-10s %s, %.1f s stolen%n",
+                    round,
+                    label,
+                    made.get(round - 1),
+                    stolenSeconds() - before);
         }
+    }
+
+    /** The processor time that a virtual machine's host has given to others. A run with much of it says little. */
+    private static double stolenSeconds() throws IOException {
+        Path counters = Path.of("/proc/stat");
+        return Files.exists(counters)
+                ? Long.parseLong(Files.readAllLines(counters).get(0).split(" +", -1)[8]) / 100.0
+                : 0;
     }
 
     private boolean report(Workload workload, Map<Workload.Run, List<Result>> results, StringBuilder table) {

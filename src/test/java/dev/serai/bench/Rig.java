@@ -33,6 +33,16 @@ final class Rig implements AutoCloseable {
     private final KafkaServer kafka = new KafkaServer(memory);
     private final Map<String, String> filled = new HashMap<>();
 
+    static Duration timeToReady() {
+        String data = Servers.scratch(LOGS, "data").toString();
+        long began = System.nanoTime();
+        try (Child bus = Child.serai(
+                LOGS.resolve("serai.log"), Map.of(), "run", "--config", "config", "--data", data, "--port", "0")) {
+            bus.awaitOutput("is ready");
+            return Duration.ofNanos(System.nanoTime() - began);
+        }
+    }
+
     Result stockDrains(Drain drain) throws IOException {
         return drains(
                 drain, (topic, url) -> stock("deliver", kafka.uri(topic), url, String.valueOf(drain.subscriptions())));
@@ -166,7 +176,7 @@ final class Rig implements AutoCloseable {
     /** With the same heap and collector as Serai. */
     private static Child stock(String... arguments) {
         List<String> all =
-                new ArrayList<>(List.of("-Xmx256m", "-Xms256m", "-XX:+UseSerialGC", StockCamel.class.getName()));
+                new ArrayList<>(List.of("-Xmx256m", "-Xms256m", "-XX:+UseParallelGC", StockCamel.class.getName()));
         all.addAll(List.of(arguments));
         return Child.java(System.getProperty("java.class.path"), all, LOGS.resolve("stock.log"));
     }

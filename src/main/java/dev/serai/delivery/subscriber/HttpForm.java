@@ -6,17 +6,26 @@ import static java.util.Objects.requireNonNull;
 
 import dev.serai.event.Header;
 import dev.serai.event.Slice;
+import dev.serai.resource.SubscriberSpec;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
-/** The part of a request that depends on the event alone: its headers with the blank line after them, and its body. */
+/** The part of a request that depends on the event alone: its headers with the blank line after them, and its body.
+ *
+ * @param other the same event in another mode
+ */
 @SuppressWarnings("ArrayRecordComponent")
-record HttpForm(byte[] head, Slice body) {
+record HttpForm(
+        SubscriberSpec.Mode mode,
+        byte[] head,
+        Slice body,
+        @Nullable HttpForm other) {
     private static final byte[] LENGTH = "content-length: ".getBytes(US_ASCII);
     private static final short COLON_SPACE = (':' << 8) | ' ';
     private static final short LINE_END = ('\r' << 8) | '\n';
 
     /** The binding has made every name and value safe to write as it stands. */
-    static HttpForm of(Parcel.Content content) {
+    static HttpForm of(SubscriberSpec.Mode mode, Parcel.Content content, @Nullable HttpForm other) {
         Slice body = requireNonNull(content.body());
         byte[] length = Integer.toString(body.length()).getBytes(US_ASCII);
         int size = LENGTH.length + length.length + 4;
@@ -30,6 +39,6 @@ record HttpForm(byte[] head, Slice body) {
                     .put(requireNonNull(header.value()))
                     .putShort(LINE_END);
         }
-        return new HttpForm(head.putShort(LINE_END).array(), body);
+        return new HttpForm(mode, head.putShort(LINE_END).array(), body, other);
     }
 }

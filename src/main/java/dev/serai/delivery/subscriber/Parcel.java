@@ -9,9 +9,7 @@ import dev.serai.event.Slice;
 import dev.serai.event.StructuredFormat;
 import dev.serai.resource.SubscriberSpec;
 import java.time.Instant;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +26,7 @@ public final class Parcel {
     private final Event event;
     private final @Nullable String key;
     private final long storedAt;
-    private final Map<SubscriberSpec.Mode, HttpForm> forms = new EnumMap<>(SubscriberSpec.Mode.class);
+    private @Nullable HttpForm forms;
 
     /** The time of storage is in milliseconds since 1970. */
     public Parcel(Event event, @Nullable String key, long storedAt) {
@@ -61,7 +59,7 @@ public final class Parcel {
     /** A generous estimate of the heap that it holds now. */
     public int weight() {
         int weight = event.weight();
-        for (HttpForm form : forms.values()) {
+        for (HttpForm form = forms; form != null; form = form.other()) {
             weight += form.head().length
                     + (event.holds(form.body()) ? 0 : form.body().length());
         }
@@ -69,12 +67,13 @@ public final class Parcel {
     }
 
     HttpForm http(SubscriberSpec.Mode mode) {
-        HttpForm form = forms.get(mode);
-        if (form == null) {
-            form = HttpForm.of(content(mode, Binding.HTTP));
-            forms.put(mode, form);
+        for (HttpForm form = forms; form != null; form = form.other()) {
+            if (form.mode() == mode) {
+                return form;
+            }
         }
-        return form;
+        forms = HttpForm.of(mode, content(mode, Binding.HTTP), forms);
+        return forms;
     }
 
     /** Binary mode gives way to structured for an event that it cannot carry, and a webhook must have a body. */
