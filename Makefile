@@ -3,6 +3,7 @@ HOME_DIR := target/serai
 LAUNCHER := $(HOME_DIR)/bin/serai
 SOURCES := pom.xml $(shell find src/main routes)
 
+.NOTPARALLEL:
 .PHONY: help run build test quick fmt lint bench clean
 
 help: ## List these targets

@@ -18,8 +18,7 @@ import org.apache.camel.Message;
 
 /** The steps of the publish, dispatch, deliver and dead-letter routes. */
 final class Steps {
-    private static final Normaliser REWRITTEN =
-            new Normaliser(new Limits(Integer.MAX_VALUE, 1, 1, 10_000), "/serai/routes");
+    private static final Normaliser REWRITTEN = new Normaliser(Limits.WIDEST, "/serai/routes");
 
     private final Bus bus;
 

@@ -29,12 +29,14 @@ public final class Dispatcher {
 
     private final String engine;
     private final Normaliser normaliser;
+    private final Normaliser unlimited;
     private final Catalog catalog;
     private final Route route;
 
     public Dispatcher(String engine, Limits limits, Catalog catalog, Route route) {
         this.engine = engine;
         this.normaliser = new Normaliser(limits, "/serai/engines/" + engine);
+        this.unlimited = new Normaliser(Limits.WIDEST, "/serai/engines/" + engine);
         this.catalog = catalog;
         this.route = route;
     }
@@ -87,17 +89,19 @@ public final class Dispatcher {
         if (thrown == null) {
             return inbound.routed();
         }
-        // A step may fail for a laggard on an event that passed at the head, so each subscription gets its own letter.
-        Failure failure = Failure.of(Failure.Reason.ROUTE_FAILED, thrown);
+        // Only a record's own bytes make it malformed for everyone. A step or a limit may fail a laggard on an event
+        // that
+        // passed at the head, so there each subscription gets its own letter.
+        boolean malformed = thrown instanceof MalformedEventException;
+        Failure failure = Failure.of(malformed ? Failure.Reason.MALFORMED : Failure.Reason.ROUTE_FAILED, thrown);
         Routed routed = inbound.routed();
         try {
-            Event event =
-                    routed != null && routed.parcel != null ? routed.parcel.event() : inbound.normalise(record.raw());
+            Event event = routed != null && routed.parcel != null
+                    ? routed.parcel.event()
+                    : unlimited.normalise(record.raw(), () -> origin(partition, record.position()));
             return new Routed(record, event, catalog.route(event), failure);
         } catch (MalformedEventException e) {
-            return thrown instanceof MalformedEventException
-                    ? new Routed(record, null, List.of(), Failure.of(Failure.Reason.MALFORMED, thrown))
-                    : new Routed(record, null, catalog.subscriptions(), failure);
+            return new Routed(record, null, malformed ? List.of() : catalog.subscriptions(), failure);
         }
     }
 }

@@ -6,6 +6,9 @@ import static dev.serai.event.MalformedEventException.tooLarge;
 public record Limits(int eventBytes, int batchEvents, int batchBytes, int jsonDepth) {
     public static final Limits DEFAULT = new Limits(1_000_000, 1_000, 10_000_000, 200);
 
+    /** The most that the settings allow. */
+    public static final Limits WIDEST = new Limits(1 << 30, 1_000_000, 1 << 30, 5_000);
+
     public void checkEventBytes(long bytes) {
         if (bytes > eventBytes) {
             throw tooLarge("an event may have at most " + eventBytes + " bytes (serai.limits.event-bytes)");

@@ -35,10 +35,10 @@ public record Settings(
                     "serai.name must be 1 to 63 letters, digits, '-', '_' or '.', not " + Excerpt.quote(name));
         }
         Limits limits = new Limits(
-                (int) read.number("limits.event-bytes", Limits.DEFAULT.eventBytes(), 1, 1 << 30),
-                (int) read.number("limits.batch-events", Limits.DEFAULT.batchEvents(), 1, 1_000_000),
-                (int) read.number("limits.batch-bytes", Limits.DEFAULT.batchBytes(), 1, 1 << 30),
-                (int) read.number("limits.json-depth", Limits.DEFAULT.jsonDepth(), 1, 5000));
+                (int) read.number("limits.event-bytes", Limits.DEFAULT.eventBytes(), 1, Limits.WIDEST.eventBytes()),
+                (int) read.number("limits.batch-events", Limits.DEFAULT.batchEvents(), 1, Limits.WIDEST.batchEvents()),
+                (int) read.number("limits.batch-bytes", Limits.DEFAULT.batchBytes(), 1, Limits.WIDEST.batchBytes()),
+                (int) read.number("limits.json-depth", Limits.DEFAULT.jsonDepth(), 1, Limits.WIDEST.jsonDepth()));
         if (limits.eventBytes() > limits.batchBytes()) {
             throw new IllegalArgumentException("serai.limits.batch-bytes must be at least serai.limits.event-bytes");
         }

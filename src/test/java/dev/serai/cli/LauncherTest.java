@@ -123,7 +123,7 @@ class LauncherTest {
                 try (Child bus = run(config).awaitOutput("is ready")) {
                     int before = acknowledged.size();
                     hook.awaitAccepted("/s", hook.accepted("/s").size() + 1500);
-                    await().atMost(Duration.ofSeconds(60)).until(() -> acknowledged.size() > before + 500);
+                    await().until(() -> acknowledged.size() > before + 500);
                     bus.kill();
                 }
             }
@@ -159,8 +159,7 @@ class LauncherTest {
             steady.awaitAccepted("/s", events);
             bus.awaitOutput("flaky: the circuit is open");
             flaky.up();
-            await().atMost(Duration.ofSeconds(90))
-                    .pollInterval(Duration.ofSeconds(1))
+            await().pollInterval(Duration.ofSeconds(1))
                     .until(() -> Set.copyOf(flaky.ids("/s")).size() == events);
             flaky.assertKeysInOrder("/s");
             assertThat(steady.ids("/s")).hasSize(events).doesNotHaveDuplicates();

@@ -124,7 +124,6 @@ public abstract class LogContract {
         List<Event> seen = new ArrayList<>();
         try (Head head = log.follow(listener(owned))) {
             await().pollInSameThread()
-                    .atMost(Duration.ofSeconds(60))
                     .until(() -> head.poll(Duration.ofMillis(50)).isEmpty() && owned.equals(from.keySet()));
             assertThat(head.poll(Duration.ofMillis(200)))
                     .as("before it is opened")

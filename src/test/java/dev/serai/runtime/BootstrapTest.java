@@ -67,6 +67,26 @@ class BootstrapTest {
     }
 
     @Test
+    void anEventPastALoweredLimitIsDeadLetteredForTheLaggardThatMeetsIt() throws Exception {
+        try (Hook hook = new Hook()) {
+            String live = subscription("live", hook.url("/live"));
+            try (TestBus bus = TestBus.ready(folder, live)) {
+                bus.publish(Events.structured("1", "t", "'data':[[[1]]]"));
+                hook.awaitAccepted("/live", 1);
+            }
+            try (TestBus bus =
+                    new TestBus(folder, live + subscription("late", hook.url("/late"), "stream: {offset: 0}", ""))) {
+                assertThat(bus.set("limits.json-depth", "2")
+                                .start()
+                                .awaitDeadLetters(1)
+                                .get(0))
+                        .containsEntry("subscription", "late")
+                        .containsEntry("detail", "JSON may nest at most 2 deep (serai.limits.json-depth)");
+            }
+        }
+    }
+
+    @Test
     void aStartThatFailsReleasesTheDataFolder() throws Exception {
         try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             TestBus clashing = new TestBus(folder, "").set("http.port", String.valueOf(taken.getLocalPort()));

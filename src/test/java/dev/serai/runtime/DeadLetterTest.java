@@ -16,7 +16,6 @@ import dev.serai.testing.SqsServer;
 import dev.serai.testing.TestBus;
 import dev.serai.testing.Yamls;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Base64;
 import java.util.Map;
 import java.util.Set;
@@ -76,15 +75,14 @@ class DeadLetterTest {
                         .hasSize(196);
                 await().until(() -> hook.calls().size() == 196 + 3);
                 int refused = relay.refused();
-                await().atMost(Duration.ofSeconds(30)).until(() -> relay.refused() > refused + 8);
+                await().until(() -> relay.refused() > refused + 8);
             }
             assertThat(sqs.take(queue)).isEmpty();
             try (TestBus bus = TestBus.ready(folder, resources(relay.port(), QUICK_RETRIES))) {
-                await().atMost(Duration.ofSeconds(60))
-                        .until(() -> hook.calls().stream()
-                                        .filter(call -> call.status() == 500)
-                                        .count()
-                                == 6);
+                await().until(() -> hook.calls().stream()
+                                .filter(call -> call.status() == 500)
+                                .count()
+                        == 6);
                 assertThat(Publishers.get(bus.url().resolve("/readyz")).statusCode())
                         .isEqualTo(200);
                 relay.mend();

@@ -15,7 +15,6 @@ import dev.serai.testing.Servers;
 import dev.serai.testing.TestBus;
 import dev.serai.testing.Yamls;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -92,7 +91,7 @@ class KafkaBusTest {
         String resources = engine(kafka.uri(topic)) + subscription("s", hook.url("/s"), "stream: {offset: 0}", "");
         hook.answer(call -> call.id().equals("100") ? 410 : 204);
         try (TestBus bus = TestBus.ready(folder, resources)) {
-            await().atMost(Duration.ofSeconds(60)).until(() -> hook.calls().size() == 101);
+            await().until(() -> hook.calls().size() == 101);
             assertThat(bus.deadLetters()).isEmpty();
         }
         hook.answer(call -> 204);
@@ -176,7 +175,7 @@ class KafkaBusTest {
         String topic = kafka.createTopic(1);
         try (TestBus bus = TestBus.ready(folder, subscription("s", kafka.uri(topic), "", "mode: binary"))) {
             bus.publish(Events.keyed(1, "kéy"));
-            await().atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
+            await().untilAsserted(() -> {
                 List<String> seen = new ArrayList<>();
                 kafka.readAll(
                         topic,
@@ -209,14 +208,12 @@ class KafkaBusTest {
                 own.stop();
                 assertUnavailable(bus);
                 own.start();
-                await().atMost(Duration.ofSeconds(90))
-                        .untilAsserted(() -> Publishers.publishRange(bus.url(), 100, 200));
-                await().atMost(Duration.ofSeconds(90)).untilAsserted(() -> bus.publish(Events.keyed(200, "k")));
-                await().atMost(Duration.ofSeconds(90))
-                        .until(() -> hook.ids("/s")
-                                .containsAll(IntStream.rangeClosed(0, 200)
-                                        .mapToObj(String::valueOf)
-                                        .toList()));
+                await().untilAsserted(() -> Publishers.publishRange(bus.url(), 100, 200));
+                await().untilAsserted(() -> bus.publish(Events.keyed(200, "k")));
+                await().until(() -> hook.ids("/s")
+                        .containsAll(IntStream.rangeClosed(0, 200)
+                                .mapToObj(String::valueOf)
+                                .toList()));
             }
         }
     }

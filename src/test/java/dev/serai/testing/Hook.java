@@ -86,9 +86,7 @@ public final class Hook implements AutoCloseable {
     }
 
     public List<Call> awaitAccepted(String path, int count) {
-        await().atMost(Duration.ofSeconds(90))
-                .pollInterval(Duration.ofMillis(50))
-                .until(() -> accepted(path).size(), size -> size >= count);
+        await().pollInterval(Duration.ofMillis(50)).until(() -> accepted(path).size(), size -> size >= count);
         return accepted(path);
     }
 

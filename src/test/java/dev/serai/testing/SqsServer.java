@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 import java.io.File;
 import java.net.URI;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -88,7 +87,7 @@ public final class SqsServer {
 
     public List<Message> awaitMessages(String queue, int count) {
         List<Message> taken = new ArrayList<>();
-        await().atMost(Duration.ofSeconds(90)).until(() -> {
+        await().until(() -> {
             taken.addAll(take(queue));
             return taken.size() >= count;
         });

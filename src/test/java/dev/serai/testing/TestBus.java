@@ -13,7 +13,6 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -108,7 +107,7 @@ public final class TestBus implements AutoCloseable {
     }
 
     public List<Map<String, String>> awaitDeadLetters(int count) {
-        return await().atMost(Duration.ofSeconds(60)).until(this::deadLetters, letters -> letters.size() >= count);
+        return await().until(this::deadLetters, letters -> letters.size() >= count);
     }
 
     @Override
