@@ -28,11 +28,11 @@ final class Session implements Head.Listener, Partition.Source {
     private static final long CHECKPOINT_MILLIS = 1000;
     private static final long KEEP_ALIVE_NANOS = Duration.ofSeconds(1).toNanos();
 
-    /** Work goes to the loop in chunks, and a few of them wait there so that it never runs dry. */
-    private static final int CHUNK_RECORDS = 256;
+    /** Work goes to the loop in chunks: large, so that the reader wakes seldom, and two ahead, so that the loop never runs dry. */
+    private static final int CHUNK_RECORDS = 1024;
 
-    private static final int CHUNK_BYTES = 512 << 10;
-    private static final int CHUNKS_AHEAD = 4;
+    private static final int CHUNK_BYTES = 2 << 20;
+    private static final int CHUNKS_AHEAD = 2;
 
     private final Log log;
     private final Dispatcher dispatcher;

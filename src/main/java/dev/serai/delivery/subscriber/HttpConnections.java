@@ -15,10 +15,13 @@ import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the HTTP subscribers on one loop share. Requests are flushed together once the loop's present task is over:
- * waking a peer for each one costs more than building it.
+ * What the HTTP subscribers on one loop share. Requests are flushed in bursts, the last when the loop's present task is
+ * over: waking a peer for each one costs more than building it.
  */
 final class HttpConnections {
+    /** Half the default concurrency, so that a subscriber works on one burst while the next is built. */
+    private static final int BURST = 8;
+
     final NettyLoop loop;
     final Executor blocking;
     final Clock clock;
@@ -42,6 +45,9 @@ final class HttpConnections {
             loop.execute(flush);
         }
         unflushed.add(channel);
+        if (unflushed.size() >= BURST) {
+            flush();
+        }
     }
 
     /** Trusts what the JVM trusts. Blocks the first time. */
