@@ -91,7 +91,9 @@ public final class SqsQueue implements DeadLetterQueue {
                 // The queue may have been deleted, or its limit lowered.
                 unlink(used);
             }
-            throw new IllegalStateException(uri + " did not take it: " + Excerpt.of(e), e);
+            LOG.debug("{} did not take a dead letter", uri, e);
+            // Without its cause: Camel would log the SDK's whole stack for every letter.
+            throw new IllegalStateException(uri + " did not take it: " + Excerpt.of(e));
         }
     }
 
