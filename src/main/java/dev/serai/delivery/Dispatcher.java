@@ -35,8 +35,9 @@ public final class Dispatcher {
 
     public Dispatcher(String engine, Limits limits, Catalog catalog, Route route) {
         this.engine = engine;
-        this.normaliser = new Normaliser(limits, "/serai/engines/" + engine);
-        this.unlimited = new Normaliser(Limits.WIDEST, "/serai/engines/" + engine);
+        String source = "/serai/engines/" + engine;
+        this.normaliser = new Normaliser(limits, source);
+        this.unlimited = new Normaliser(Limits.WIDEST, source);
         this.catalog = catalog;
         this.route = route;
     }
@@ -89,9 +90,8 @@ public final class Dispatcher {
         if (thrown == null) {
             return inbound.routed();
         }
-        // Only a record's own bytes make it malformed for everyone. A step or a limit may fail a laggard on an event
-        // that
-        // passed at the head, so there each subscription gets its own letter.
+        // Only a record's own bytes make it malformed for everyone. A step or a limit may fail a laggard on an
+        // event that passed at the head, so there each subscription gets its own letter.
         boolean malformed = thrown instanceof MalformedEventException;
         Failure failure = Failure.of(malformed ? Failure.Reason.MALFORMED : Failure.Reason.ROUTE_FAILED, thrown);
         Routed routed = inbound.routed();

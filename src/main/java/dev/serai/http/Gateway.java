@@ -119,8 +119,7 @@ final class Gateway {
 
         private void publish() {
             request.exceptionHandler(null);
-            // Answers leave back to back, behind the other routes that are ending: waking a peer costs more than a
-            // route.
+            // Waking a peer costs more than a route does, so answers leave back to back once the routes have ended.
             route.publish(
                     new RawRecord(Binding.HTTP, headers, null, body()),
                     eventLoop,

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.serai.testing.Child;
 import dev.serai.testing.KafkaServer;
 import dev.serai.testing.Servers;
+import dev.serai.testing.Yamls;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -34,10 +34,8 @@ final class Rig implements AutoCloseable {
     private final Map<String, String> filled = new HashMap<>();
 
     static Duration timeToReady() {
-        String data = Servers.scratch(LOGS, "data").toString();
         long began = System.nanoTime();
-        try (Child bus = Child.serai(
-                LOGS.resolve("serai.log"), Map.of(), "run", "--config", "config", "--data", data, "--port", "0")) {
+        try (Child bus = Child.bus(Servers.scratch(LOGS, "start"), Path.of("config"), 0, Map.of())) {
             bus.awaitOutput("is ready");
             return Duration.ofNanos(System.nanoTime() - began);
         }
@@ -156,21 +154,8 @@ final class Rig implements AutoCloseable {
     /** With the launcher's own JVM options, among them a heap of 256 MB. */
     private static Child serai(String resources, int port) {
         Path folder = Servers.scratch(LOGS, "serai");
-        try {
-            Files.writeString(folder.resolve("bench.yaml"), resources);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return Child.serai(
-                LOGS.resolve("serai.log"),
-                Map.of("SERAI_NAME", Servers.uniqueName("bench")),
-                "run",
-                "--config",
-                folder.toString(),
-                "--data",
-                folder.resolve("data").toString(),
-                "--port",
-                String.valueOf(port));
+        return Child.bus(
+                folder, Yamls.write(folder, resources), port, Map.of("SERAI_NAME", Servers.uniqueName("bench")));
     }
 
     /** With the same heap and collector as Serai. */

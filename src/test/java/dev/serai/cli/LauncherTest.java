@@ -10,7 +10,6 @@ import dev.serai.testing.Events;
 import dev.serai.testing.Hook;
 import dev.serai.testing.KafkaServer;
 import dev.serai.testing.Publishers;
-import dev.serai.testing.Servers;
 import dev.serai.testing.Yamls;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -26,7 +25,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -194,18 +192,7 @@ class LauncherTest {
     }
 
     private Child run(Path config, String... more) {
-        Stream<String> arguments = Stream.of(
-                "run",
-                "--config",
-                config.toString(),
-                "--data",
-                folder.resolve("data").toString(),
-                "--port",
-                String.valueOf(port));
-        return Child.serai(
-                Servers.scratch(folder, "log").resolve("serai.log"),
-                Map.of(),
-                Stream.concat(arguments, Stream.of(more)).toArray(String[]::new));
+        return Child.bus(folder, config, port, Map.of(), more);
     }
 
     private static void assertFails(Child bus, String cause) {

@@ -130,16 +130,7 @@ class KafkaBusTest {
                     .get();
         }
         Path config = Yamls.write(folder.resolve("config"), resources);
-        try (Child bus = Child.serai(
-                folder.resolve("log"),
-                Map.of(),
-                "run",
-                "--config",
-                config.toString(),
-                "--data",
-                folder.resolve("data").toString(),
-                "--port",
-                "0")) {
+        try (Child bus = Child.bus(folder, config, 0, Map.of())) {
             bus.awaitOutput("s: has lost the records from main:" + topic + "-0:0 up to 1");
             assertThat(hook.awaitAccepted("/s", 1).get(0).id()).isEqualTo("1");
         }

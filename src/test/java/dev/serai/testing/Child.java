@@ -61,6 +61,22 @@ public final class Child implements AutoCloseable {
                 log);
     }
 
+    /** {@code serai run}, with its data in {@code folder/data} and a log of its own below {@code folder}. */
+    public static Child bus(Path folder, Path config, int port, Map<String, String> environment, String... more) {
+        Stream<String> run = Stream.of(
+                "run",
+                "--config",
+                config.toString(),
+                "--data",
+                folder.resolve("data").toString(),
+                "--port",
+                String.valueOf(port));
+        return serai(
+                Servers.scratch(folder, "log").resolve("serai.log"),
+                environment,
+                Stream.concat(run, Stream.of(more)).toArray(String[]::new));
+    }
+
     public static int freePort() {
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();

@@ -226,18 +226,8 @@ class HttpSubscriberTest {
                 Yamls.subscription("named", "https://localhost:" + port + "/named")
                         + Yamls.subscription("unnamed", "https://127.0.0.1:" + port + "/unnamed"));
         int busPort = Child.freePort();
-        try (Child bus = Child.serai(
-                folder.resolve("serai.log"),
-                Map.of(
-                        "JAVA_OPTS",
-                        "-Djavax.net.ssl.trustStore=" + store + " -Djavax.net.ssl.trustStorePassword=changeit"),
-                "run",
-                "--config",
-                config.toString(),
-                "--data",
-                folder.resolve("data").toString(),
-                "--port",
-                String.valueOf(busPort))) {
+        String trust = "-Djavax.net.ssl.trustStore=" + store + " -Djavax.net.ssl.trustStorePassword=changeit";
+        try (Child bus = Child.bus(folder, config, busPort, Map.of("JAVA_OPTS", trust))) {
             assertThat(send("https://localhost:" + port + "/untrusted").detail())
                     .contains("certification path");
             bus.awaitOutput("is ready");
