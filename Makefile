@@ -2,15 +2,24 @@ MVN := mvn -B -ntp
 HOME_DIR := target/serai
 LAUNCHER := $(HOME_DIR)/bin/serai
 SOURCES := pom.xml $(shell find src/main routes)
+# kinesalite, the stand-in for Kinesis, gets times wrong in CBOR.
+NO_CBOR := -Daws.cborEnabled=false
+TEST_CLASSES := $(MVN) -q test-compile dependency:build-classpath -Dmdep.outputFile=target/test.classpath
+TEST_JAVA = java -Xmx512m -Djava.net.preferIPv4Stack=true -XX:+UseSerialGC $(NO_CBOR) \
+  -Dorg.slf4j.simpleLogger.defaultLogLevel=error -cp "target/test-classes:target/classes:$$(cat target/test.classpath)"
 
 .NOTPARALLEL:
-.PHONY: help run build test quick fmt lint bench clean
+.PHONY: help run servers build test quick fmt lint bench clean
 
 help: ## List these targets
 	@awk -F':.*## ' '/^[a-z]+:.*## / {printf "  make %-7s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-run: build ## Build, and start the bus on the examples in config/ (ARGS="--port 9090")
-	@$(LAUNCHER) run --config config $(ARGS)
+run: build ## Build, and start the bus on the examples in config/ (ENGINE=nats ARGS="--port 9090")
+	@$(if $(ENGINE),JAVA_OPTS="$(NO_CBOR) $${JAVA_OPTS:-}") $(LAUNCHER) run --config $(if $(ENGINE),config/engines/$(ENGINE).yaml,config) $(ARGS)
+
+servers: ## Install and start Kafka, Kinesis, NATS, Redis and SQS on loopback, for make run ENGINE=...
+	$(TEST_CLASSES)
+	@$(TEST_JAVA) dev.serai.testing.Playground
 
 build: $(LAUNCHER) ## Build the launcher, target/serai/bin/serai
 
@@ -28,9 +37,8 @@ lint: ## Check the format, and compile everything under Error Prone and NullAway
 	$(MVN) -Plint spotless:check test-compile
 
 bench: build ## Time Serai beside stock Camel (ARGS="--only W1 --runs 1")
-	$(MVN) -q test-compile dependency:build-classpath -Dmdep.outputFile=target/test.classpath
-	java -Xmx512m -Djava.net.preferIPv4Stack=true -XX:+UseSerialGC -Dorg.slf4j.simpleLogger.defaultLogLevel=error \
-	  -cp "target/test-classes:target/classes:$$(cat target/test.classpath)" dev.serai.bench.Bench $(ARGS)
+	$(TEST_CLASSES)
+	$(TEST_JAVA) dev.serai.bench.Bench $(ARGS)
 
 clean: ## Remove what was built
 	rm -rf target

@@ -110,6 +110,35 @@
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-aws2-sqs</artifactId>
       <optional>true</optional>
+      <!-- spring-jcl has the same classes, and sends their output to SLF4J. -->
+      <exclusions>
+        <exclusion>
+          <groupId>commons-logging</groupId>
+          <artifactId>commons-logging</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-aws2-kinesis</artifactId>
+      <optional>true</optional>
+      <!-- Only the Kinesis Client Library's consumer needs these, and Serai does not run it. -->
+      <exclusions>
+        <exclusion>
+          <groupId>software.amazon.glue</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-nats</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-spring-redis</artifactId>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -212,6 +241,8 @@
         <version>3.5.4</version>
         <configuration>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          <!-- kinesalite gets times wrong in CBOR. -->
+          <argLine>-Daws.cborEnabled=false</argLine>
           <environmentVariables>
             <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
           </environmentVariables>

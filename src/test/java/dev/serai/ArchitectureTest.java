@@ -8,6 +8,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -16,11 +17,11 @@ class ArchitectureTest {
             List.of("concurrent", "event"),
             List.of("resource"),
             List.of("filter", "store", "engine"),
-            List.of("engine.local", "engine.kafka", "deadletter"),
+            List.of("engine.local", "engine.kafka", "engine.kinesis", "engine.nats", "engine.redis", "deadletter"),
             List.of("catalog"),
             List.of("delivery.subscriber"),
             List.of("delivery"),
-            List.of("publish"),
+            List.of("publish", "feed"),
             List.of("camel"),
             List.of("http"),
             List.of("runtime"),
@@ -47,15 +48,27 @@ class ArchitectureTest {
 
     @Test
     void aHostNeedsOnlyTheClientsThatItUses() {
+        Map.of(
+                        "..engine.kafka", List.of("org.apache.kafka..", "..component.kafka.."),
+                        "..engine.kinesis",
+                                List.of(
+                                        "..services.kinesis..",
+                                        "..services.dynamodb..",
+                                        "..aws2.kinesis..",
+                                        "software.amazon.kinesis.."),
+                        "..engine.nats", List.of("io.nats..", "..component.nats.."),
+                        "..engine.redis", List.of("org.springframework..", "redis.clients..", "..component.redis.."))
+                .forEach((adapter, clients) -> noClasses()
+                        .that()
+                        .resideOutsideOfPackage(adapter)
+                        .should()
+                        .dependOnClassesThat()
+                        .resideInAnyPackage(clients.toArray(String[]::new))
+                        .check(MAIN));
         noClasses()
                 .that()
-                .resideOutsideOfPackage("..engine.kafka")
-                .should()
-                .dependOnClassesThat()
-                .resideInAnyPackage("org.apache.kafka..", "..component.kafka..")
-                .check(MAIN);
-        noClasses()
-                .that()
+                .resideOutsideOfPackage("..engine.kinesis")
+                .and()
                 .haveNameNotMatching(".*\\.Sqs\\w*(\\$.*)?")
                 .should()
                 .dependOnClassesThat()

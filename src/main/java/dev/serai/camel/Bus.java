@@ -2,8 +2,11 @@ package dev.serai.camel;
 
 import dev.serai.deadletter.DeadLetterQueue;
 import dev.serai.delivery.Attempt;
-import dev.serai.delivery.Dispatcher;
+import dev.serai.delivery.Reading;
+import dev.serai.feed.FeedRoutes;
 import dev.serai.publish.Publisher;
+import dev.serai.resource.EndpointUri;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** What the component's endpoints need of a running bus. */
@@ -15,8 +18,14 @@ public interface Bus {
     /** Null stops attempts from starting. */
     void deliverThrough(Attempt.@Nullable Route route);
 
-    void startReading(String engine, Dispatcher.Route route);
+    void startReading(String engine, Reading.Route route);
 
     /** Returns once the engine's positions are saved. May be called twice. */
     void stopReading(String engine);
+
+    /** {@code options} adds those of the feed's route to its address. */
+    void startFeeding(String feed, UnaryOperator<EndpointUri> options, FeedRoutes routes);
+
+    /** May be called twice. */
+    void stopFeeding(String feed);
 }

@@ -25,11 +25,7 @@ final class LanesConsumer extends DefaultConsumer {
     protected void doStart() throws Exception {
         super.doStart();
         AsyncProcessor deliver = getAsyncProcessor();
-        AsyncProducer store = getEndpoint()
-                .getCamelContext()
-                .getEndpoint(DeadLetterChannel.ROUTE)
-                .createAsyncProducer();
-        ServiceHelper.startService(store);
+        AsyncProducer store = DeadLetterChannel.producer(getEndpoint().getCamelContext());
         deadLetters = store;
         bus.deliverThrough(attempt -> start(attempt, attempt.isLetterOnly() ? store : deliver));
     }

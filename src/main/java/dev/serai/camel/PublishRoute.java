@@ -3,6 +3,7 @@ package dev.serai.camel;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.engine.AppendException;
+import dev.serai.event.Event;
 import dev.serai.event.RawRecord;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -17,10 +18,18 @@ public final class PublishRoute implements AutoCloseable {
     /** One message on its way through the route. */
     static final class Request {
         private final Executor thread;
+        private final @Nullable String feedNamespace;
         private volatile boolean stored;
 
-        private Request(Executor thread) {
+        private Request(Executor thread, @Nullable String feedNamespace) {
             this.thread = thread;
+            this.feedNamespace = feedNamespace;
+        }
+
+        /** Null unless it comes from a feed. */
+        @Nullable
+        String feedNamespace() {
+            return feedNamespace;
         }
 
         Executor thread() {
@@ -46,7 +55,14 @@ public final class PublishRoute implements AutoCloseable {
      * @param done gets null once the events are stored, and the reason otherwise
      */
     public void publish(RawRecord message, Executor thread, Consumer<@Nullable Throwable> done) {
-        Request request = new Request(thread);
+        enter(message, new Request(thread, null), done);
+    }
+
+    void publishFromFeed(Event event, String namespace, Executor thread, Consumer<@Nullable Throwable> done) {
+        enter(event, new Request(thread, namespace), done);
+    }
+
+    private void enter(Object message, Request request, Consumer<@Nullable Throwable> done) {
         Exchange exchange = route.getEndpoint().createExchange();
         Exchanges.start(exchange, request, message);
         route.process(exchange, sync -> done.accept(request.stored ? null : whyNotStored(exchange)));
@@ -59,7 +75,6 @@ public final class PublishRoute implements AutoCloseable {
 
     private static Throwable whyNotStored(Exchange exchange) {
         return requireNonNullElse(
-                Exchanges.fault(exchange),
-                new AppendException(AppendException.Kind.REFUSED, "a step in the publish route stopped it", null));
+                Exchanges.fault(exchange), AppendException.refused("a step in the publish route stopped it"));
     }
 }

@@ -1,6 +1,7 @@
 package dev.serai.camel;
 
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.Consumer;
@@ -12,11 +13,12 @@ import org.apache.camel.support.DefaultAsyncProducer;
 import org.apache.camel.support.DefaultComponent;
 import org.apache.camel.support.DefaultEndpoint;
 
-/** {@code serai:STEP} for a step of the bus's routes, and {@code serai:engine:NAME} or {@code serai:lanes} for their starts. */
+/** {@code serai:STEP} for a step of the bus's routes, and {@code serai:engine:NAME}, {@code serai:feed:NAME} or {@code serai:lanes} for their starts. */
 public final class SeraiComponent extends DefaultComponent {
     public static final String SCHEME = "serai";
 
     private static final String ENGINE = "engine:";
+    private static final String FEED = "feed:";
     private static final String LANES = "lanes";
 
     private final Bus bus;
@@ -29,18 +31,22 @@ public final class SeraiComponent extends DefaultComponent {
 
     @Override
     protected Endpoint createEndpoint(String uri, String name, Map<String, Object> parameters) {
-        if (!steps.containsKey(name) && !name.equals(LANES) && !name.startsWith(ENGINE)) {
+        if (!steps.containsKey(name) && !name.equals(LANES) && !name.startsWith(ENGINE) && !name.startsWith(FEED)) {
             throw new IllegalArgumentException("there is no such step; the steps are " + new TreeSet<>(steps.keySet()));
         }
-        return new SeraiEndpoint(uri, name);
+        Map<String, Object> options = name.startsWith(FEED) ? new TreeMap<>(parameters) : Map.of();
+        parameters.keySet().removeAll(options.keySet());
+        return new SeraiEndpoint(uri, name, options);
     }
 
     private final class SeraiEndpoint extends DefaultEndpoint {
         private final String name;
+        private final Map<String, Object> options;
 
-        SeraiEndpoint(String uri, String name) {
+        SeraiEndpoint(String uri, String name, Map<String, Object> options) {
             super(uri, SeraiComponent.this);
             this.name = name;
+            this.options = options;
         }
 
         @Override
@@ -77,7 +83,9 @@ public final class SeraiComponent extends DefaultComponent {
             }
             Consumer consumer = name.equals(LANES)
                     ? new LanesConsumer(this, processor, bus)
-                    : new EngineConsumer(this, processor, bus, name.substring(ENGINE.length()));
+                    : name.startsWith(FEED)
+                            ? new FeedConsumer(this, processor, bus, name.substring(FEED.length()), options)
+                            : new EngineConsumer(this, processor, bus, name.substring(ENGINE.length()));
             configureConsumer(consumer);
             return consumer;
         }

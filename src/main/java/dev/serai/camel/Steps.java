@@ -1,8 +1,9 @@
 package dev.serai.camel;
 
 import dev.serai.deadletter.DeadLetter;
+import dev.serai.deadletter.Doomed;
 import dev.serai.delivery.Attempt;
-import dev.serai.delivery.Inbound;
+import dev.serai.delivery.Reading;
 import dev.serai.event.Event;
 import dev.serai.event.Limits;
 import dev.serai.event.Normaliser;
@@ -16,7 +17,7 @@ import org.apache.camel.AsyncCallback;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 
-/** The steps of the publish, dispatch, deliver and dead-letter routes. */
+/** The steps of the publish, feed, dispatch, deliver and dead-letter routes. */
 final class Steps {
     private static final Normaliser REWRITTEN = new Normaliser(Limits.WIDEST, "/serai/routes");
 
@@ -28,13 +29,22 @@ final class Steps {
 
     Map<String, Step> byName() {
         return Map.of(
-                "normalize", immediate(this::normalize),
-                "admit", immediate(this::admit),
-                "append", this::append,
-                "route", immediate(Steps::route),
-                "deliver", Steps::deliver,
-                "letter", immediate(Steps::letter),
-                "store", this::store);
+                "normalize",
+                immediate(this::normalize),
+                "admit",
+                immediate(this::admit),
+                "append",
+                this::append,
+                "route",
+                immediate(exchange -> take(exchange, "serai:route")),
+                "copy",
+                immediate(exchange -> take(exchange, "serai:copy")),
+                "deliver",
+                Steps::deliver,
+                "letter",
+                immediate(Steps::letter),
+                "store",
+                this::store);
     }
 
     private static Step immediate(Consumer<Exchange> work) {
@@ -46,9 +56,9 @@ final class Steps {
 
     private void normalize(Exchange exchange) {
         Message message = exchange.getMessage();
-        if (Exchanges.work(exchange) instanceof Inbound inbound) {
+        if (Exchanges.work(exchange) instanceof Reading reading) {
             if (!(message.getBody() instanceof Event)) {
-                message.setBody(inbound.normalise(Exchanges.raw(message)));
+                message.setBody(reading.normalise(Exchanges.raw(message)));
             }
         } else {
             setEvents(message, published(message));
@@ -56,7 +66,14 @@ final class Steps {
     }
 
     private void admit(Exchange exchange) {
-        setEvents(exchange.getMessage(), bus.publisher().admit(published(exchange.getMessage())));
+        List<Event> events = published(exchange.getMessage());
+        String namespace =
+                Exchanges.work(exchange) instanceof PublishRoute.Request request ? request.feedNamespace() : null;
+        setEvents(
+                exchange.getMessage(),
+                namespace == null
+                        ? bus.publisher().admit(events)
+                        : bus.publisher().admitFromFeed(events, namespace));
     }
 
     private Step.Progress append(Exchange exchange, AsyncCallback callback) {
@@ -73,8 +90,8 @@ final class Steps {
         return Step.Progress.CALLS_BACK;
     }
 
-    private static void route(Exchange exchange) {
-        Exchanges.work(exchange, Inbound.class, "serai:route").route(event(exchange.getMessage()));
+    private static void take(Exchange exchange, String step) {
+        Exchanges.work(exchange, Reading.class, step).take(event(exchange.getMessage()));
     }
 
     private static Step.Progress deliver(Exchange exchange, AsyncCallback callback) {
@@ -89,15 +106,15 @@ final class Steps {
 
     private static void letter(Exchange exchange) {
         exchange.getMessage()
-                .setBody(Exchanges.work(exchange, Attempt.class, "serai:letter").letter(Exchanges.fault(exchange)));
+                .setBody(Exchanges.work(exchange, Doomed.class, "serai:letter").letter(Exchanges.fault(exchange)));
     }
 
     private Step.Progress store(Exchange exchange, AsyncCallback callback) {
-        Attempt attempt = Exchanges.work(exchange, Attempt.class, "serai:store");
+        Doomed doomed = Exchanges.work(exchange, Doomed.class, "serai:store");
         if (!(exchange.getMessage().getBody() instanceof DeadLetter letter)) {
             throw new IllegalStateException("serai:store needs the body that serai:letter makes");
         }
-        return await(bus.deadLetters().store(letter), Runnable::run, attempt::markStored, exchange, callback);
+        return await(bus.deadLetters().store(letter), Runnable::run, doomed::markStored, exchange, callback);
     }
 
     private static Step.Progress await(

@@ -1,51 +1,90 @@
 package dev.serai.catalog;
 
+import dev.serai.engine.Inlet;
+import dev.serai.engine.Log;
+import dev.serai.engine.Outlet;
 import dev.serai.resource.EndpointUri;
+import dev.serai.resource.EngineSpec;
 import dev.serai.resource.Source;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.camel.CamelContext;
-import org.apache.camel.Endpoint;
-import org.apache.camel.spi.EndpointServiceLocation;
-import org.jspecify.annotations.Nullable;
 
 /** Checks the addresses in resources without connecting to them. */
 final class Addresses {
+    private static final String BUS = "serai";
+
     private final CamelContext context;
 
     Addresses(CamelContext context) {
         this.context = context;
     }
 
-    /** The endpoint, or null once the reason is reported. */
-    @Nullable
-    Endpoint endpoint(EndpointUri uri, String field, Source source) {
-        try {
-            return uri.create(context);
-        } catch (IllegalArgumentException e) {
-            source.error(field, String.valueOf(e.getMessage()));
-            return null;
+    void endpoint(EndpointUri uri, String field, Source source) {
+        check(field, source, () -> uri.create(context));
+    }
+
+    /** True also for an address that is wrong, once that is reported. */
+    boolean isWritable(String engine, EngineSpec spec, Source source) {
+        return check("spec.uri", source, () -> {
+                    try (Log log = Adapters.of(spec.uri(), context).log(BUS, engine, spec, context)) {
+                        return log.isWritable();
+                    }
+                })
+                .orElse(true);
+    }
+
+    void feed(Feed feed, Source source) {
+        check("spec.uri", source, () -> {
+            if (feed.kind() == Feed.Kind.LOG) {
+                feed.log(BUS, context).close();
+                return feed;
+            }
+            if (feed.spec().uri().hasType()) {
+                throw new IllegalArgumentException(
+                        "a feed has no types for {type} to stand for; write a pattern or a wildcard");
+            }
+            try (Inlet inlet = feed.inlet(feed.spec().uri(), context)) {
+                return inlet.endpoint();
+            }
+        });
+    }
+
+    void subscriber(EndpointUri uri, String field, Source source) {
+        if (uri.isHttp()) {
+            http(uri, field, source);
+        } else if (Adapters.knows(uri)) {
+            check(field, source, () -> Adapters.of(uri, context).outlet(uri, context))
+                    .ifPresent(Outlet::close);
+        } else {
+            endpoint(uri.withType("type"), field, source);
         }
     }
 
-    /** An endpoint that is of no use without a server's address. */
-    void broker(EndpointUri uri, String field, Source source) {
-        if (endpoint(uri, field, source) instanceof EndpointServiceLocation located
-                && located.getServiceUrl() == null) {
-            source.error(field, "names no server; write it like kafka:orders?brokers=127.0.0.1:9092");
-        }
-    }
-
-    static void http(EndpointUri address, String field, Source source) {
+    private static void http(EndpointUri address, String field, Source source) {
         try {
-            URI uri = new URI(address.text());
+            URI uri = new URI(address.withType("type").text());
             if (uri.getRawAuthority() != null && uri.getRawAuthority().contains("@")) {
                 source.error(field, "must not hold a user or password; send an Authorization header under headers");
             } else if (HttpAddress.of(uri) == null) {
                 source.error(field, "needs a host and a port from 1 to 65535, as in http://127.0.0.1:9000/hook");
+            } else if (address.path().split("/", 2)[0].contains(EndpointUri.TYPE)) {
+                source.error(field, "would let an event choose the host; put {type} in the path or the query");
             }
         } catch (URISyntaxException e) {
             source.error(field, "is not a valid URL: " + e.getReason() + " at character " + (e.getIndex() + 1));
+        }
+    }
+
+    /** What was made, or nothing once the reason is reported. */
+    private static <T> Optional<T> check(String field, Source source, Supplier<T> make) {
+        try {
+            return Optional.of(make.get());
+        } catch (IllegalArgumentException e) {
+            source.error(field, String.valueOf(e.getMessage()));
+            return Optional.empty();
         }
     }
 }

@@ -13,12 +13,18 @@ import org.jspecify.annotations.Nullable;
 /** Everything that a bus runs on. Immutable and thread-safe. */
 public final class Catalog {
     private final List<Engine> engines;
+    private final List<Feed> feeds;
     private final List<Subscription> subscriptions;
     private final @Nullable EndpointUri deadLetterQueue;
     private final Map<String, FilterIndex<Subscription>> indexByNamespace = new HashMap<>();
 
-    Catalog(List<Engine> engines, List<Subscription> subscriptions, @Nullable EndpointUri deadLetterQueue) {
+    Catalog(
+            List<Engine> engines,
+            List<Feed> feeds,
+            List<Subscription> subscriptions,
+            @Nullable EndpointUri deadLetterQueue) {
         this.engines = engines;
+        this.feeds = feeds;
         this.subscriptions = subscriptions;
         this.deadLetterQueue = deadLetterQueue;
         subscriptions.stream()
@@ -29,6 +35,10 @@ public final class Catalog {
 
     public List<Engine> engines() {
         return engines;
+    }
+
+    public List<Feed> feeds() {
+        return feeds;
     }
 
     public List<Subscription> subscriptions() {
@@ -51,7 +61,7 @@ public final class Catalog {
         Engine rest = null;
         for (Engine engine : engines) {
             Filter types = engine.types();
-            if (engine.spec().readOnly()) {
+            if (!engine.writable()) {
                 continue;
             }
             if (types != null && types.matches(event)) {

@@ -3,6 +3,7 @@ package dev.serai.catalog;
 import dev.serai.resource.DeadLetterQueueSpec;
 import dev.serai.resource.EndpointUri;
 import dev.serai.resource.EngineSpec;
+import dev.serai.resource.FeedSpec;
 import dev.serai.resource.Finding;
 import dev.serai.resource.Metadata;
 import dev.serai.resource.Placeholders;
@@ -29,6 +30,9 @@ public record Compilation(@Nullable Catalog catalog, List<Finding> findings) {
                 ResourceFiles.read(paths, new Placeholders(context::resolvePropertyPlaceholders, unsetPlaceholder));
         Addresses addresses = new Addresses(context);
         List<Engine> engines = Engines.compile(unique(files.all(EngineSpec.class), Compilation::fileName), addresses);
+        List<Feed> feeds = unique(files.all(FeedSpec.class), Compilation::qualifiedName).stream()
+                .map(feed -> feed(feed, addresses))
+                .toList();
         List<Subscription> subscriptions = new ArrayList<>();
         for (Resource<SubscriptionSpec> resource :
                 unique(files.all(SubscriptionSpec.class), Compilation::qualifiedName)) {
@@ -45,7 +49,18 @@ public record Compilation(@Nullable Catalog catalog, List<Finding> findings) {
         EndpointUri queue = deadLetterQueue(files.all(DeadLetterQueueSpec.class), addresses);
         List<Finding> findings = files.findings();
         boolean failed = findings.stream().anyMatch(Finding::isError);
-        return new Compilation(failed ? null : new Catalog(engines, List.copyOf(subscriptions), queue), findings);
+        return new Compilation(
+                failed ? null : new Catalog(engines, feeds, List.copyOf(subscriptions), queue), findings);
+    }
+
+    private static Feed feed(Resource<FeedSpec> resource, Addresses addresses) {
+        FeedSpec spec = resource.spec();
+        Feed feed =
+                new Feed(resource.metadata().namespace(), resource.metadata().name(), spec);
+        addresses.feed(feed, resource.source());
+        Engines.checkStream(spec.uri(), spec.stream(), resource.source());
+        Engines.checkDefaults(spec.defaults(), resource.source());
+        return feed;
     }
 
     private static @Nullable EndpointUri deadLetterQueue(
@@ -58,7 +73,7 @@ public record Compilation(@Nullable Catalog catalog, List<Finding> findings) {
                                 "a bus has one DeadLetterQueue, and there is one at "
                                         + queues.get(0).source());
             }
-            if (queue.spec().uri().scheme().equals("aws2-sqs")) {
+            if (queue.spec().uri().scheme().equals(Adapters.SQS)) {
                 addresses.endpoint(queue.spec().uri(), "spec.uri", queue.source());
             } else {
                 queue.source()

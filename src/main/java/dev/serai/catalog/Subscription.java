@@ -14,9 +14,11 @@ public record Subscription(
         Start start,
         SubscriptionSpec.Ordering ordering,
         int concurrency,
-        SubscriberSpec subscriber) {
+        SubscriberSpec subscriber)
+        implements Follower {
 
     /** Unique on a bus. */
+    @Override
     public String key() {
         return namespace + "/" + name;
     }

@@ -7,6 +7,7 @@ import dev.serai.resource.Scalars;
 import dev.serai.resource.Source;
 import dev.serai.resource.SubscriberSpec;
 import dev.serai.resource.SubscriptionSpec;
+import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -18,9 +19,9 @@ final class Subscriptions {
     private static final Pattern OWN_HEADER =
             Pattern.compile("(?i)host|content-length|content-type|transfer-encoding|connection|upgrade|expect|ce-.*");
 
-    /** Components that pass Camel's own headers on. A broker's producer drops them, and the attributes with them. */
+    /** Brokers with a binding, and components that pass Camel's own headers on. Any other drops them, and the attributes with them. */
     private static final Set<String> CARRY_BINARY =
-            Set.of("kafka", "direct", "seda", "bean", "class", "log", "mock", "kamelet", "stub");
+            Set.of(Adapters.KAFKA, Adapters.NATS, "direct", "seda", "bean", "class", "log", "mock", "kamelet", "stub");
 
     private Subscriptions() {}
 
@@ -59,12 +60,10 @@ final class Subscriptions {
 
     private static void check(SubscriberSpec subscriber, Addresses addresses, Source source) {
         EndpointUri uri = subscriber.uri();
-        if (uri.isHttp()) {
-            Addresses.http(uri, URI_FIELD, source);
-        } else if (uri.scheme().equals(Engine.KAFKA)) {
-            addresses.broker(uri, URI_FIELD, source);
-        } else {
-            addresses.endpoint(uri, URI_FIELD, source);
+        addresses.subscriber(uri, URI_FIELD, source);
+        if (!subscriber.headers().isEmpty()
+                && List.of(Adapters.KINESIS, Adapters.REDIS).contains(uri.scheme())) {
+            source.error("spec.subscriber.headers", "this broker's records have no headers; remove them");
         }
         if (uri.scheme().equals("seda")) {
             source.warning(URI_FIELD, "seda: holds events in memory, where a crash loses them; use direct:");

@@ -43,7 +43,10 @@ final class LintCommand implements Callable<Integer> {
         Catalog catalog = compilation.catalog();
         String verdict = catalog == null
                 ? count(errors, "error")
-                : "OK: " + count(catalog.engines().size(), "engine") + ", "
+                : "OK: " + count(catalog.engines().size(), "engine")
+                        + (catalog.feeds().isEmpty()
+                                ? ""
+                                : ", " + count(catalog.feeds().size(), "feed")) + ", "
                         + count(catalog.subscriptions().size(), "subscription");
         out.println(verdict + (warnings > 0 ? ", " + count(warnings, "warning") : ""));
         out.flush();

@@ -6,7 +6,6 @@ import java.io.PrintWriter;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Properties;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
@@ -16,6 +15,7 @@ import org.apache.camel.impl.DefaultCamelContext;
 import org.apache.camel.support.PluginHelper;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
@@ -26,17 +26,8 @@ final class RunCommand implements Callable<Integer> {
     @Spec
     private CommandSpec command;
 
-    @Option(
-            names = "--config",
-            paramLabel = "DIR",
-            description = "The folder of resource files. Default: config, if it exists.")
-    private @Nullable Path config;
-
-    @Option(
-            names = "--data",
-            paramLabel = "DIR",
-            description = "The folder for the local engine and the store. Default: data.")
-    private @Nullable Path data;
+    @Mixin
+    private Folders folders;
 
     @Option(names = "--port", paramLabel = "N", description = "The HTTP port; 0 takes any free one. Default: 8080.")
     private @Nullable Integer port;
@@ -81,16 +72,9 @@ final class RunCommand implements Callable<Integer> {
         return 0;
     }
 
-    /** An option beats the environment and system properties, which beat the defaults. */
     private void configure(CamelContext context, Bootstrap bus) {
-        Properties defaults = new Properties();
-        defaults.setProperty("serai.http.port", "8080");
-        if (Files.isDirectory(Path.of("config"))) {
-            defaults.setProperty("serai.config", "config");
-        }
-        context.getPropertiesComponent().setInitialProperties(defaults);
-        override(bus, "config", config);
-        override(bus, "data", data);
+        context.getPropertiesComponent().addInitialProperty("serai.http.port", "8080");
+        folders.configure(context, bus::override);
         override(bus, "http.port", port);
         override(bus, "http.host", host);
     }

@@ -18,8 +18,10 @@ public record Failure(
         @Nullable Integer status,
         @Nullable String excerpt) {
     public enum Reason {
-        /** A record in an engine cannot be an event. */
+        /** A record in an engine or a feed cannot be an event. */
         MALFORMED,
+        /** The bus did not take an event from a feed. */
+        REFUSED,
         /** The subscriber answered with a status that its policy does not retry. */
         REJECTED,
         /** Every attempt that the policy allows has failed. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.deadletter.DeadLetter;
+import dev.serai.deadletter.Doomed;
 import dev.serai.deadletter.Failure;
 import dev.serai.delivery.subscriber.Parcel;
 import dev.serai.delivery.subscriber.Reply;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * from any thread, one after another. An event is settled only on what this has seen, never on a route's silence after
  * a fault.
  */
-public final class Attempt {
+public final class Attempt implements Doomed {
     /** The deliver route, and the dead-letter route for an attempt that {@link #isLetterOnly}. */
     @FunctionalInterface
     public interface Route {
@@ -86,6 +87,7 @@ public final class Attempt {
     }
 
     /** The dead letter, which holds the event as it was read. The fault is its reason unless the subscriber gave one. */
+    @Override
     public DeadLetter letter(@Nullable Throwable fault) {
         Routed routed = delivery.routed;
         Partition partition = delivery.cursor.partition;
@@ -101,7 +103,7 @@ public final class Attempt {
         return letter;
     }
 
-    /** The dead-letter queue has confirmed the letter. */
+    @Override
     public void markStored() {
         stored = true;
     }

@@ -202,7 +202,7 @@ final class CatchUp {
                     LOG.error(Claims.deleted(
                             cursor.lanes.toString(),
                             partition.source.origin(partition.name, cursor.next()),
-                            gone.earliest()));
+                            partition.source.origin(partition.name, gone.earliest())));
                     cursor.moveTo(gone.earliest());
                 }
             }

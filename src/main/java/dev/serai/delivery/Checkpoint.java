@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.serai.engine.Position;
 import dev.serai.engine.State;
+import dev.serai.engine.StateFormat;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.SortedSet;
@@ -18,6 +19,16 @@ import java.util.TreeSet;
  * @param positions by the serial number of an {@link Enrolment}
  */
 record Checkpoint(long epoch, Map<Long, Position> positions) {
+
+    static final String PREFIX = "checkpoint/";
+
+    /** A partition's positions among the entries of a state, as a map to keep. */
+    static Map<Long, Position> positions(String partition, Map<String, State.Entry> entries) {
+        State.Entry entry = entries.get(PREFIX + partition);
+        return entry == null
+                ? new HashMap<>()
+                : parse(PREFIX + partition, entry).positions();
+    }
 
     static Checkpoint parse(String key, State.Entry entry) {
         JsonNode json = StateFormat.parse(key, entry);

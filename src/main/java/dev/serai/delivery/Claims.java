@@ -2,17 +2,19 @@ package dev.serai.delivery;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.serai.catalog.Subscription;
+import dev.serai.catalog.Follower;
 import dev.serai.engine.Log;
 import dev.serai.engine.Position;
 import dev.serai.engine.State;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,12 +37,15 @@ final class Claims {
     }
 
     private static final class Claim {
+        final List<Enrolment> windows;
         final List<Long> serials;
+        BitSet barred = new BitSet();
         Checkpoint checkpoint;
         long version;
         boolean saved = true;
 
-        Claim(List<Long> serials, Checkpoint checkpoint, long version) {
+        Claim(List<Enrolment> windows, List<Long> serials, Checkpoint checkpoint, long version) {
+            this.windows = windows;
             this.serials = serials;
             this.checkpoint = checkpoint;
             this.version = version;
@@ -48,22 +53,24 @@ final class Claims {
     }
 
     private static final Logger LOG = LoggerFactory.getLogger(Claims.class);
-    private static final String PREFIX = "checkpoint/";
+    private static final String PREFIX = Checkpoint.PREFIX;
 
     private final String engine;
     private final Log log;
     private final Roster roster;
-    private final List<Subscription> subscriptions;
+    private final Lineage lineage;
+    private final List<? extends Follower> subscriptions;
     private final Map<String, Claim> claims = new HashMap<>();
 
-    Claims(String engine, Log log, Roster roster, List<Subscription> subscriptions) {
+    Claims(String engine, Log log, Roster roster, List<? extends Follower> subscriptions) {
         this.engine = engine;
         this.log = log;
         this.roster = roster;
+        this.lineage = new Lineage(engine, subscriptions);
         this.subscriptions = subscriptions;
     }
 
-    static String deleted(String subscription, String origin, Position earliest) {
+    static String deleted(String subscription, String origin, String earliest) {
         return subscription + ": has lost the records from " + origin + " up to " + earliest
                 + ", which the engine deleted before they were read. Lengthen its retention.";
     }
@@ -74,7 +81,8 @@ final class Claims {
         Map<String, State.Entry> entries = log.state().read(PREFIX);
         Roster.Current enrolments = roster.current();
         Map<String, Position> starts = log.starts();
-        Map<String, Position> ends = log.ends();
+        Map<String, Position> ends = log.ceilings();
+        Map<String, Set<String>> ancestors = log.ancestors();
         List<Long> serials =
                 enrolments.windows().stream().map(Enrolment::serial).toList();
         Map<String, Resume> resumes = new HashMap<>();
@@ -86,21 +94,65 @@ final class Claims {
                 continue;
             }
             State.Entry entry = entries.get(PREFIX + partition);
-            Map<Long, Position> saved = entry == null
-                    ? new HashMap<>()
-                    : Checkpoint.parse(PREFIX + partition, entry).positions();
+            Map<Long, Position> saved = Checkpoint.positions(partition, entries);
             saved.keySet().retainAll(enrolments.serials());
             Resume resume = resume(partition, enrolments.windows(), saved, start, end);
             long version = entry == null ? 0 : entry.version();
             resumes.put(partition, resume);
-            wanted.put(
-                    partition,
-                    new Claim(serials, with(new Checkpoint(version + 1, saved), serials, resume.positions()), version));
+            Claim claim = new Claim(
+                    enrolments.windows(),
+                    serials,
+                    with(new Checkpoint(version + 1, saved), serials, resume.positions()),
+                    version);
+            if (ancestors.containsKey(partition)) {
+                BitSet unread = new BitSet();
+                IntStream.range(0, subscriptions.size())
+                        .filter(i -> !saved.containsKey(serials.get(i))
+                                || !start.isBefore(resume.positions().get(i)))
+                        .forEach(unread::set);
+                claim.barred =
+                        lineage.barred(unread, ancestors.get(partition), starts.keySet(), claim.windows, entries);
+            }
+            wanted.put(partition, claim);
         }
         resumes.keySet().retainAll(write(wanted));
         wanted.keySet().retainAll(resumes.keySet());
         claims.putAll(wanted);
         return resumes;
+    }
+
+    /** The subscriptions, by index, that {@link Lineage} bars from a partition. */
+    BitSet barred(String partition) {
+        return (BitSet) requireNonNull(claims.get(partition)).barred.clone();
+    }
+
+    /** Whether every subscription is barred from it, so that there is nobody to read it for. */
+    boolean isShut(String partition) {
+        return barred(partition).cardinality() == subscriptions.size();
+    }
+
+    boolean has(String partition) {
+        return claims.containsKey(partition);
+    }
+
+    /** Looks again at who is barred, and returns the partitions where that has changed. */
+    Set<String> liftBars() {
+        if (claims.values().stream().allMatch(claim -> claim.barred.isEmpty())) {
+            return Set.of();
+        }
+        Map<String, State.Entry> entries = log.state().read(PREFIX);
+        Map<String, Set<String>> ancestors = log.ancestors();
+        Set<String> existing = log.ceilings().keySet();
+        Set<String> changed = new HashSet<>();
+        claims.forEach((partition, claim) -> {
+            BitSet before = claim.barred;
+            claim.barred = lineage.barred(
+                    before, ancestors.getOrDefault(partition, Set.of()), existing, claim.windows, entries);
+            if (!claim.barred.equals(before)) {
+                changed.add(partition);
+            }
+        });
+        return changed;
     }
 
     /** Notes the windows' positions, for the next {@link #save}. Those of unknown subscriptions stay as they are. */
@@ -159,10 +211,10 @@ final class Claims {
             boolean outside = position.isBefore(start) || end.isBefore(position);
             if (outside && positions.size() < subscriptions.size()) {
                 String name = subscriptions.get(positions.size()).toString();
-                String origin = engine + ":" + partition + ":" + position;
+                String origin = engine + ":" + partition + ":" + log.describe(position);
                 LOG.error(
                         position.isBefore(start)
-                                ? deleted(name, origin, start)
+                                ? deleted(name, origin, log.describe(start))
                                 : name + ": starts over, because " + origin
                                         + " lies past the end of a log that was cut or replaced.");
             }

@@ -22,6 +22,7 @@ final class Cursor {
     final Lanes lanes;
     private Position next;
     private boolean attached = true;
+    private boolean barred;
     private @Nullable Delivery oldest;
     private @Nullable Delivery newest;
     private long added;
@@ -47,6 +48,22 @@ final class Cursor {
 
     boolean isAttached() {
         return attached;
+    }
+
+    /** Whether it must first finish the partition's ancestors. Until then it is detached, and catch-up leaves it alone. */
+    boolean isBarred() {
+        return barred;
+    }
+
+    void bar() {
+        barred = true;
+        detachAt(next);
+    }
+
+    void lift() {
+        barred = false;
+        moveTo(next);
+        partition.attachmentChanged(this);
     }
 
     boolean wants(Routed routed) {

@@ -1,11 +1,12 @@
 package dev.serai.delivery;
 
+import dev.serai.concurrent.Nag;
+import dev.serai.concurrent.Supervisor;
 import dev.serai.concurrent.Threads;
 import dev.serai.engine.Log;
+import dev.serai.engine.UnusableEngineException;
 import dev.serai.event.Excerpt;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -18,7 +19,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class EngineReader implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(EngineReader.class);
-    private static final int LONGEST_PAUSE_SECONDS = 5;
     private static final int WATCH_SECONDS = 5;
 
     private final String engine;
@@ -26,10 +26,10 @@ public final class EngineReader implements AutoCloseable {
     private final Dispatcher dispatcher;
     private final Scheduler scheduler;
     private final Roster roster;
-    private final Thread thread;
+    private final Supervisor thread;
     private final ScheduledExecutorService timers;
-    private final CountDownLatch stopping = new CountDownLatch(1);
     private final CompletableFuture<Void> enrolled = new CompletableFuture<>();
+    private final Nag failures = new Nag();
     private volatile boolean away;
 
     public EngineReader(Log log, Dispatcher dispatcher, Scheduler scheduler) {
@@ -38,7 +38,7 @@ public final class EngineReader implements AutoCloseable {
         this.dispatcher = dispatcher;
         this.scheduler = scheduler;
         this.roster = new Roster(log, dispatcher.catalog().subscriptions(), scheduler.clock());
-        this.thread = Threads.named("serai-read-" + engine).newThread(this::run);
+        this.thread = new Supervisor("serai-read-" + engine, this::read, this::retries);
         this.timers = Executors.newScheduledThreadPool(2, Threads.named("serai-tend-" + engine));
     }
 
@@ -54,49 +54,21 @@ public final class EngineReader implements AutoCloseable {
 
     /** Begins to stop, so that several engines can finish their deliveries at the same time. */
     public void requestStop() {
-        stopping.countDown();
+        thread.requestStop();
     }
 
     /** Lets deliveries under way finish, and saves the positions. */
     @Override
     public void close() {
-        requestStop();
-        try {
-            thread.join(Duration.ofSeconds(30).toMillis());
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
+        thread.close();
         timers.shutdown();
-    }
-
-    private void run() {
-        try {
-            for (int failures = 0; !stopping.await(Math.min(failures, LONGEST_PAUSE_SECONDS), TimeUnit.SECONDS); ) {
-                long began = System.nanoTime();
-                try {
-                    read();
-                    return;
-                } catch (RuntimeException | LinkageError e) {
-                    if (e instanceof UnusableEngineException
-                            && enrolled.completeExceptionally(
-                                    new IllegalStateException("Engine " + engine + ": " + e.getMessage()))) {
-                        return;
-                    }
-                    LOG.warn("Engine {} cannot be read, and will be tried again: {}", engine, Excerpt.of(e));
-                    LOG.debug("The cause", e);
-                    failures = System.nanoTime() - began > Duration.ofMinutes(1).toNanos() ? 1 : failures + 1;
-                }
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
     }
 
     /** With no subscription there is nobody to read for. */
     private void read() throws InterruptedException {
         boolean subscribed = !dispatcher.catalog().subscriptions().isEmpty();
+        log.prepare();
         if (!enrolled.isDone()) {
-            log.prepare();
             if (subscribed) {
                 roster.enrol();
             }
@@ -104,27 +76,36 @@ public final class EngineReader implements AutoCloseable {
             enrolled.complete(null);
         }
         if (subscribed) {
-            new Session(log, dispatcher, roster, scheduler, this::isStopping).run(timers);
+            new Session(log, dispatcher, roster, scheduler, thread::isStopping).run(timers);
         }
     }
 
-    /** To a head, a broker that is away looks like one with nothing new. */
+    private boolean retries(Throwable failure) {
+        if (failure instanceof UnusableEngineException
+                && enrolled.completeExceptionally(
+                        new IllegalStateException("Engine " + engine + ": " + failure.getMessage()))) {
+            return false;
+        }
+        if (failures.isDue()) {
+            LOG.warn("Engine {} cannot be read, and will be tried again: {}", engine, Excerpt.of(failure));
+        }
+        LOG.debug("The cause", failure);
+        return true;
+    }
+
+    /** To a head, a broker that is away may look like one with nothing new. */
     private void watch() {
         try {
-            log.ends();
+            log.ceilings();
             if (away) {
                 LOG.info("Engine {} is back", engine);
             }
             away = false;
         } catch (RuntimeException e) {
-            if (!away && !isStopping()) {
+            if (!away && !thread.isStopping()) {
                 LOG.warn("Engine {} does not answer, and its events wait: {}", engine, Excerpt.of(e));
             }
             away = true;
         }
-    }
-
-    private boolean isStopping() {
-        return stopping.getCount() == 0;
     }
 }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.serai.engine.Position;
 import dev.serai.engine.State;
+import dev.serai.engine.StateFormat;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;

@@ -1,8 +1,11 @@
 package dev.serai.delivery;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.serai.engine.Position;
 import dev.serai.event.Excerpt;
 import java.time.Duration;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +13,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -31,6 +35,7 @@ final class Ownership {
     private final Partition.Source source;
     private volatile Map<String, Partition> partitions = Map.of();
     private final AtomicReference<Map<String, Position>> progress = new AtomicReference<>(Map.of());
+    private final Set<String> shut = ConcurrentHashMap.newKeySet();
     private volatile boolean fenced;
     private boolean failing;
 
@@ -47,7 +52,11 @@ final class Ownership {
         Map<String, Partition> owned = new HashMap<>(partitions);
         claims.claim(names).forEach((name, resume) -> {
             Partition partition = new Partition(name, source, scheduler, resume.head(), resume.checkedFrom());
-            scheduler.loop().execute(() -> partition.open(resume.positions()));
+            BitSet barred = claims.barred(name);
+            scheduler.loop().execute(() -> partition.open(resume.positions(), barred));
+            if (claims.isShut(name)) {
+                shut.add(name);
+            }
             owned.put(name, partition);
             heads.put(name, resume.head());
         });
@@ -58,6 +67,11 @@ final class Ownership {
     /** What is owned now; later changes do not show in it. */
     Map<String, Partition> partitions() {
         return partitions;
+    }
+
+    /** Whether every subscription is barred from the partition, so that its head should wait. */
+    boolean isShut(String partition) {
+        return shut.contains(partition);
     }
 
     /** Whether another instance has claimed one of the partitions. */
@@ -81,6 +95,7 @@ final class Ownership {
         if (!moved.isEmpty() || failing) {
             save(moved);
         }
+        liftBars();
     }
 
     /** Stops delivering from the partitions. If {@code orderly}, it first lets deliveries finish, and saves. */
@@ -100,10 +115,24 @@ final class Ownership {
             save(last);
         }
         claims.release(names);
+        shut.removeAll(names);
     }
 
     void releaseAll() {
         release(partitions.keySet(), true);
+    }
+
+    private void liftBars() {
+        try {
+            for (String name : claims.liftBars()) {
+                Partition partition = requireNonNull(partitions.get(name));
+                BitSet barred = claims.barred(name);
+                scheduler.loop().execute(() -> partition.liftBarsExcept(barred));
+                shut.remove(name);
+            }
+        } catch (RuntimeException e) {
+            LOG.debug("Engine {}: the checkpoints cannot be read", engine, e);
+        }
     }
 
     private void closeWhenQuiet(

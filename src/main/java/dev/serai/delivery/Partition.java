@@ -3,6 +3,7 @@ package dev.serai.delivery;
 import dev.serai.catalog.Subscription;
 import dev.serai.engine.Position;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -51,12 +52,24 @@ final class Partition {
     }
 
     /** Gives each window its cursor. */
-    void open(List<Position> positions) {
+    void open(List<Position> positions, BitSet barred) {
         for (Lanes lanes : scheduler.windows()) {
             Cursor cursor = new Cursor(this, lanes, positions.get(cursors.size()));
-            cursors.add(cursor);
             lanes.adopt(cursor);
-            cursor.moveTo(cursor.next());
+            if (barred.get(cursors.size())) {
+                cursor.bar();
+            } else {
+                cursor.moveTo(cursor.next());
+            }
+            cursors.add(cursor);
+        }
+    }
+
+    void liftBarsExcept(BitSet barred) {
+        for (int i = 0; reading && i < cursors.size(); i++) {
+            if (cursors.get(i).isBarred() && !barred.get(i)) {
+                cursors.get(i).lift();
+            }
         }
     }
 
@@ -104,7 +117,7 @@ final class Partition {
     }
 
     void attachmentChanged(Cursor cursor) {
-        if (cursor.isAttached()) {
+        if (cursor.isAttached() || cursor.isBarred()) {
             detached.remove(cursor);
         } else {
             detached.add(cursor);

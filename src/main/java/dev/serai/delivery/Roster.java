@@ -2,11 +2,12 @@ package dev.serai.delivery;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.serai.catalog.Follower;
 import dev.serai.catalog.Start;
-import dev.serai.catalog.Subscription;
 import dev.serai.engine.Log;
 import dev.serai.engine.Position;
 import dev.serai.engine.State;
+import dev.serai.engine.UnusableEngineException;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -16,6 +17,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Fixes and saves where each subscription starts in one engine. Several instances may do so at once. Blocks. */
 final class Roster {
@@ -25,17 +28,18 @@ final class Roster {
      */
     record Current(List<Enrolment> windows, Set<Long> serials) {}
 
-    private static final String PREFIX = "subscription/";
+    static final String PREFIX = "subscription/";
+    private static final Logger LOG = LoggerFactory.getLogger(Roster.class);
     private static final String SERIAL = "serial";
 
     /** No subscription's key starts like this. */
-    private static final String MALFORMED = PREFIX + "-malformed";
+    static final String MALFORMED = PREFIX + "-malformed";
 
     private final Log log;
-    private final List<Subscription> subscriptions;
+    private final List<? extends Follower> subscriptions;
     private final Clock clock;
 
-    Roster(Log log, List<Subscription> subscriptions, Clock clock) {
+    Roster(Log log, List<? extends Follower> subscriptions, Clock clock) {
         this.log = log;
         this.subscriptions = subscriptions;
         this.clock = clock;
@@ -51,20 +55,34 @@ final class Roster {
         return resolve(false);
     }
 
+    /** An empty value is an enrolment that was deleted. */
+    static Map<String, Enrolment> enrolments(Map<String, State.Entry> entries) {
+        return entries.entrySet().stream()
+                .filter(entry -> !entry.getValue().value().isEmpty())
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, entry -> Enrolment.parse(entry.getKey(), entry.getValue())));
+    }
+
     private Current resolve(boolean rewind) {
         Map<Start, Map<String, Position>> resolved = new HashMap<>();
         Set<String> written = new HashSet<>();
         while (true) {
             Map<String, State.Entry> entries = log.state().read(PREFIX);
-            Map<String, Enrolment> saved = new HashMap<>();
-            entries.forEach((key, entry) -> saved.put(key, Enrolment.parse(key, entry)));
+            Map<String, Enrolment> saved = enrolments(entries);
             Map<String, Enrolment> wanted = new LinkedHashMap<>();
             List<Enrolment> windows = new ArrayList<>();
-            for (Subscription subscription : subscriptions) {
+            for (Follower subscription : subscriptions) {
                 String key = PREFIX + subscription.key();
                 Start start = subscription.start();
                 Enrolment enrolment = saved.get(key);
-                if (enrolment == null
+                if (enrolment == null && !rewind) {
+                    // Starting at the end would pass over all that was acknowledged since the engine forgot it.
+                    LOG.error(
+                            "{}: starts over, because its engine has lost its position, and perhaps events with it.",
+                            subscription);
+                    enrolment = new Enrolment(0, start.key(), Map.of());
+                    wanted.put(key, enrolment);
+                } else if (enrolment == null
                         || (rewind
                                 && !written.contains(key)
                                 && !enrolment.start().equals(start.key()))) {
@@ -102,8 +120,8 @@ final class Roster {
 
     private long takeSerials(int count) {
         while (true) {
-            State.Entry next = log.state().read(SERIAL).getOrDefault(SERIAL, new State.Entry("1", 0));
-            long first = Long.parseLong(next.value());
+            State.Entry next = log.state().get(SERIAL);
+            long first = next.version() == 0 ? 1 : Long.parseLong(next.value());
             if (!log.state()
                     .write(Map.of(SERIAL, new State.Entry(String.valueOf(first + count), next.version())))
                     .isEmpty()) {
@@ -112,7 +130,7 @@ final class Roster {
         }
     }
 
-    private Map<String, Position> positions(Subscription subscription) {
+    private Map<String, Position> positions(Follower subscription) {
         Start start = subscription.start();
         if (start instanceof Start.Since since) {
             return log.positionsAt(since.time());
@@ -130,6 +148,10 @@ final class Roster {
             throw new UnusableEngineException(wrong + "has " + positions.size() + " partitions; use 0, -1 or since");
         }
         Map.Entry<String, Position> end = positions.entrySet().iterator().next();
+        if (log.describe(end.getValue()).matches(".*\\D.*")
+                || end.getValue().record().bitLength() >= Long.SIZE) {
+            throw new UnusableEngineException(wrong + "does not count its records; use 0, -1 or since");
+        }
         if (end.getValue().isBefore(Position.of(offset))) {
             throw new UnusableEngineException(wrong + "ends at " + end.getValue());
         }

@@ -18,6 +18,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -46,6 +47,8 @@ final class Session implements Head.Listener, Partition.Source {
     /** For each open partition, where its head was opened, which may be inside a record. */
     private final Map<String, Position> openedAt = new HashMap<>();
 
+    private final Set<String> unopened = new HashSet<>();
+    private volatile @Nullable Head membership;
     private volatile long aliveAt;
     private long tombstones;
 
@@ -65,6 +68,7 @@ final class Session implements Head.Listener, Partition.Source {
         var checkpoints = timers.scheduleWithFixedDelay(
                 ownership::checkpoint, CHECKPOINT_MILLIS, CHECKPOINT_MILLIS, TimeUnit.MILLISECONDS);
         try (Head head = log.follow(this)) {
+            membership = head;
             try {
                 while (!stopping.getAsBoolean()) {
                     readOnce(head);
@@ -87,12 +91,14 @@ final class Session implements Head.Listener, Partition.Source {
     @Override
     public void revoked(Set<String> partitions, boolean orderly) {
         unclaimed.removeAll(partitions);
+        unopened.removeAll(partitions);
         ownership.release(partitions, orderly);
     }
 
     @Override
     public boolean isOwned(long now) {
-        return !ownership.isFenced() && now - aliveAt < Head.LEASE.toNanos();
+        Head head = membership;
+        return !ownership.isFenced() && now - aliveAt < Head.LEASE.toNanos() && head != null && head.holds(now);
     }
 
     @Override
@@ -131,8 +137,14 @@ final class Session implements Head.Listener, Partition.Source {
             ownership.claim(Set.copyOf(unclaimed)).forEach((partition, position) -> {
                 unclaimed.remove(partition);
                 openedAt.put(partition, position);
-                head.open(partition, position);
+                unopened.add(partition);
             });
+        }
+        for (String partition : List.copyOf(unopened)) {
+            if (!ownership.isShut(partition)) {
+                unopened.remove(partition);
+                head.open(partition, requireNonNull(openedAt.get(partition)));
+            }
         }
         report(head);
     }
@@ -167,7 +179,7 @@ final class Session implements Head.Listener, Partition.Source {
         for (long bytes = 0; index < records.size() && index - first < CHUNK_RECORDS && bytes < CHUNK_BYTES; ) {
             LogRecord record = records.get(index++);
             byte[] body = record.raw().body();
-            bytes += body == null ? 0 : body.length;
+            bytes += !record.packed().isEmpty() ? record.size() : body == null ? 0 : body.length;
             if (record.raw().isTombstone() && Long.bitCount(++tombstones) == 1) {
                 LOG.info("Engine {}: tombstones passed over so far: {}", dispatcher.engine(), tombstones);
             }

@@ -1,5 +1,6 @@
 package dev.serai.engine;
 
+import dev.serai.event.Excerpt;
 import org.jspecify.annotations.Nullable;
 
 /** An append that was not acknowledged. */
@@ -22,6 +23,33 @@ public final class AppendException extends RuntimeException {
     public AppendException(Kind kind, String message, @Nullable Throwable cause) {
         super(message, cause, false, false);
         this.kind = kind;
+    }
+
+    public static AppendException refused(String why) {
+        return new AppendException(Kind.REFUSED, why, null);
+    }
+
+    public static AppendException notAtomic(String why) {
+        return refused("a batch is atomic, and " + why + "; send its events apart, or add ?atomic=false");
+    }
+
+    /** The limit is the end of a sentence, such as "Kinesis takes". */
+    public static AppendException tooLarge(long bytes, long most, String limit) {
+        return new AppendException(
+                Kind.TOO_LARGE, "the record has " + bytes + " bytes, and " + limit + " at most " + most, null);
+    }
+
+    public static AppendException unreachable(String broker, Throwable cause) {
+        return new AppendException(Kind.UNAVAILABLE, broker + " cannot be reached: " + Excerpt.of(cause), cause);
+    }
+
+    public static AppendException unconfirmed(String broker, Throwable cause) {
+        return new AppendException(Kind.UNKNOWN, broker + " did not confirm it: " + Excerpt.of(cause), cause);
+    }
+
+    /** Whether sending the same again may work. */
+    public boolean isPassing() {
+        return kind == Kind.UNAVAILABLE || kind == Kind.UNKNOWN;
     }
 
     public Kind kind() {

@@ -28,6 +28,11 @@ public interface Head extends AutoCloseable {
     /** Keeps the partitions without reading them. */
     void keepAlive();
 
+    /** False once this instance may have been replaced, where the head can tell. For any thread. */
+    default boolean holds(long nanoTime) {
+        return true;
+    }
+
     /** Shows progress to the broker's own tools, where it has any. Nothing is resumed from it. */
     default void report(Map<String, Position> settled) {}
 

@@ -1,17 +1,28 @@
 package dev.serai.engine;
 
 import dev.serai.event.Event;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
  * An engine. It is thread-safe, and every method but {@link #append} may block and throws an unchecked exception when
- * the engine cannot be reached. {@link #prepare} must succeed before anything else is called.
+ * the engine cannot be reached. {@link #prepare} must succeed before anything but {@link #isWritable} is called.
  */
 public interface Log extends AutoCloseable {
-    /** Connects, and creates what is missing. May be called again after a failure. */
+    /** How long any one call may wait for a broker. */
+    Duration TIMEOUT = Duration.ofSeconds(10);
+
+    /** False for an address that names no one place to write to, such as a pattern. */
+    default boolean isWritable() {
+        return true;
+    }
+
+    /** Connects, and creates what is missing. It is called again after every failure. */
     void prepare();
 
     /**
@@ -25,6 +36,29 @@ public interface Log extends AutoCloseable {
 
     /** For each partition, a position that every later append lies at or after. */
     Map<String, Position> ends();
+
+    /** For each partition, a position that no reader can be past. Cheap, where {@link #ends} is not. */
+    default Map<String, Position> ceilings() {
+        return ends();
+    }
+
+    /**
+     * For each partition that took over keys from others, all of those, even ones that have been deleted since. They
+     * end at {@link Position#SEALED}.
+     */
+    default Map<String, Set<String>> ancestors() {
+        return Map.of();
+    }
+
+    /** A record's position as the broker's own tools show it. */
+    default String describe(Position position) {
+        return position.toString();
+    }
+
+    /** Empty where the broker, or whoever created the log, decides what it keeps. */
+    default Optional<Trimmable> trimmable() {
+        return Optional.empty();
+    }
 
     /** For each partition, the first record stored at or after the time, or else the end. */
     Map<String, Position> positionsAt(Instant time);

@@ -7,11 +7,22 @@ import java.math.BigInteger;
  * some brokers' do not fit 64 bits.
  */
 public record Position(BigInteger record, int index) implements Comparable<Position> {
+    /** The end of a partition that takes no more records. No broker's numbers have as many digits. */
+    public static final Position SEALED = new Position(BigInteger.TEN.pow(130), 0);
+
+    private static final int AFTER = Integer.MAX_VALUE;
+
     public static Position of(long record) {
         return new Position(BigInteger.valueOf(record), 0);
     }
 
     public static Position parse(String text) {
+        if (text.equals("end")) {
+            return SEALED;
+        }
+        if (text.endsWith("+")) {
+            return new Position(new BigInteger(text.substring(0, text.length() - 1)), AFTER);
+        }
         int dot = text.indexOf('.');
         return dot < 0
                 ? new Position(new BigInteger(text), 0)
@@ -25,6 +36,11 @@ public record Position(BigInteger record, int index) implements Comparable<Posit
 
     public Position at(int otherIndex) {
         return otherIndex == index ? this : new Position(record, otherIndex);
+    }
+
+    /** Past every event of this record, for an engine that cannot tell which number comes next. */
+    public Position afterRecord() {
+        return at(AFTER);
     }
 
     public boolean isBefore(Position other) {
@@ -47,6 +63,6 @@ public record Position(BigInteger record, int index) implements Comparable<Posit
 
     @Override
     public String toString() {
-        return index == 0 ? record.toString() : record + "." + index;
+        return equals(SEALED) ? "end" : record + (index == 0 ? "" : index == AFTER ? "+" : "." + index);
     }
 }

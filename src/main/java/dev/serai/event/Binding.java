@@ -3,6 +3,7 @@ package dev.serai.event;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -64,6 +65,25 @@ public enum Binding {
         return new RawRecord(this, STRUCTURED_HEADERS, key(event), StructuredFormat.writeExact(event));
     }
 
+    /** The events as one record in batch mode, with the key of the first that has one. */
+    public RawRecord batch(List<Event> events) {
+        ByteArrayOutputStream array = new ByteArrayOutputStream();
+        byte[] key = null;
+        for (Event event : events) {
+            array.write(array.size() == 0 ? '[' : ',');
+            array.writeBytes(StructuredFormat.writeExact(event));
+            key = key == null ? key(event) : key;
+        }
+        array.write(']');
+        return new RawRecord(this, List.of(Header.of(CONTENT_TYPE, MediaTypes.BATCH)), key, array.toByteArray());
+    }
+
+    /** The key of the event's record. */
+    public static byte @Nullable [] key(Event event) {
+        String key = event.key(null);
+        return key == null ? null : key.getBytes(UTF_8);
+    }
+
     /** The event in binary mode, or null where {@link #headers} is. */
     public @Nullable RawRecord binary(Event event) {
         List<Header> headers = headers(event);
@@ -118,11 +138,6 @@ public enum Binding {
 
     byte[] decode(byte[] value) {
         return percentEncoded ? PercentCoding.decode(value) : value;
-    }
-
-    private static byte @Nullable [] key(Event event) {
-        String key = event.key(null);
-        return key == null ? null : key.getBytes(UTF_8);
     }
 
     private byte[] encode(byte[] value) {

@@ -4,9 +4,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.regex.Pattern;
 
 /** Makes other people's text safe for a log line, an error message or a queue attribute. */
 public final class Excerpt {
+    /** Clients quote the URLs that they cannot reach, passwords included. */
+    private static final Pattern USER_INFO = Pattern.compile("://[^/\\s]{1,500}@");
+
     private Excerpt() {}
 
     /** At most {@code limit} characters on one line, with nothing that a terminal or SQS would interpret. */
@@ -29,7 +33,8 @@ public final class Excerpt {
         }
         boolean wrapper = failure instanceof CompletionException || failure instanceof ExecutionException;
         String message = describe(wrapper ? requireNonNullElse(failure.getCause(), failure) : failure);
-        return of(message.contains(describe(root)) ? message : message + ": " + describe(root), 400);
+        String whole = message.contains(describe(root)) ? message : message + ": " + describe(root);
+        return of(USER_INFO.matcher(whole).replaceAll("://"), 400);
     }
 
     private static String describe(Throwable failure) {

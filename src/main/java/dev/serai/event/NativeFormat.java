@@ -40,6 +40,18 @@ public final class NativeFormat {
         return bytes.toByteArray();
     }
 
+    /** Whether reading the native view gives back the payload's very bytes. */
+    public static boolean keepsPayload(Event event) {
+        Data data = event.data();
+        if (data == null || data.form() == Data.Form.JSON) {
+            return true;
+        }
+        String type = event.getDataContentType();
+        return MediaTypes.isJson(type)
+                ? StructuredFormat.isEmbeddable(data) && !data.isPadded()
+                : MediaTypes.isText(type) && data.content().text() != null;
+    }
+
     /** A topic alone does not make a native record of an object whose content lies in other members. */
     static boolean recognises(List<Member> members) {
         List<String> names = members.stream().map(Member::name).toList();

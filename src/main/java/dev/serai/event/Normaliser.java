@@ -5,6 +5,7 @@ import static dev.serai.event.MalformedEventException.invalid;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
@@ -20,15 +21,19 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Normaliser {
     private final Limits limits;
-    private final String nativeSource;
+    private final Fallbacks fallbacks;
 
     /** @param nativeSource the source of native records that name none */
     public Normaliser(Limits limits, String nativeSource) {
-        this.limits = limits;
-        this.nativeSource = nativeSource;
+        this(limits, new Fallbacks(nativeSource, null, null));
     }
 
-    /** Whether the record holds an array of events, which {@link #split} takes apart. */
+    public Normaliser(Limits limits, Fallbacks fallbacks) {
+        this.limits = limits;
+        this.fallbacks = fallbacks;
+    }
+
+    /** Whether the record holds an array of events, which {@link #split} and {@link #elements} take apart. */
     public static boolean isBatch(RawRecord record) {
         byte[] body = record.body();
         if (body == null) {
@@ -47,16 +52,36 @@ public final class Normaliser {
         return record.header(record.binding().specVersionHeader()) != null && !isEnvelope(contentType(record));
     }
 
-    /** The elements of a batch, each a record of its own with the batch's key. */
+    /**
+     * The records that each hold one event, of a record whose sender cannot be answered: none of a tombstone, and a
+     * batch's elements with its key. An array that is no batch stays whole, for {@link #normalise} to judge.
+     */
+    public List<RawRecord> elements(RawRecord record) {
+        if (!isBatch(record)) {
+            return record.isTombstone() ? List.of() : List.of(record);
+        }
+        try {
+            List<RawRecord> elements = split(record, false);
+            return fallbacks.type() != null
+                            && !isEnvelope(contentType(record))
+                            && elements.stream().allMatch(this::isForeign)
+                    ? List.of(record)
+                    : elements;
+        } catch (MalformedEventException e) {
+            return List.of(record);
+        }
+    }
+
+    /** The elements of a publisher's batch, whatever each of them is, or a refusal of the whole. */
     public List<RawRecord> split(RawRecord batch) {
-        return split(batch, false);
+        limits.checkBatchBytes(requireNonNull(batch.body()).length);
+        return split(batch, true);
     }
 
     /** Every event of a publisher's batch, or a refusal of the whole. */
     public List<Event> normaliseBatch(RawRecord batch, Supplier<String> nativeId) {
-        limits.checkBatchBytes(requireNonNull(batch.body()).length);
         List<Event> events = new ArrayList<>();
-        for (RawRecord element : split(batch, true)) {
+        for (RawRecord element : split(batch)) {
             try {
                 limits.checkEventBytes(requireNonNull(element.body()).length);
                 events.add(normalise(element, nativeId));
@@ -84,6 +109,9 @@ public final class Normaliser {
         try {
             return json(record.body(), nativeId);
         } catch (MalformedEventException e) {
+            if (fallbacks.type() != null && isForeign(record)) {
+                return foreign(record, fallbacks.type(), nativeId.get());
+            }
             if (!isEnvelope(type) && record.hasAttributeHeaders()) {
                 throw invalid("the header " + record.binding().specVersionHeader() + " is missing, and the body "
                         + "is no structured event: " + e.getMessage());
@@ -101,8 +129,7 @@ public final class Normaliser {
             while (parser.nextToken() != JsonToken.END_ARRAY) {
                 if (limited) {
                     limits.checkBatchEvents(elements.size() + 1);
-                }
-                if (parser.currentToken() != JsonToken.START_OBJECT) {
+                } else if (parser.currentToken() != JsonToken.START_OBJECT) {
                     throw invalid("it is not a JSON object with specversion").inBatchAt(elements.size());
                 }
                 byte[] element = Json.value(parser, text, Json.DEEPEST).bytes();
@@ -123,7 +150,7 @@ public final class Normaliser {
         List<Member> members = Member.of(text, limits.jsonDepth());
         for (Member member : members) {
             if (member.name().equalsIgnoreCase(Event.SPECVERSION)) {
-                return StructuredFormat.read(members, text).finish();
+                return finish(StructuredFormat.read(members, text));
             }
         }
         if (!NativeFormat.recognises(members)) {
@@ -131,13 +158,50 @@ public final class Normaliser {
                     + "as a native record does");
         }
         Draft draft = NativeFormat.read(members, limits.jsonDepth());
+        return complete(draft, nativeId.get());
+    }
+
+    /** Whether nothing in the record claims that it is an event. One that does and is wrong stays malformed. */
+    private boolean isForeign(RawRecord record) {
+        if (record.body() == null || record.hasAttributeHeaders() || isEnvelope(contentType(record))) {
+            return false;
+        }
+        try {
+            List<Member> members = Member.of(Json.text(record.body()), Json.DEEPEST);
+            return !NativeFormat.recognises(members)
+                    && members.stream().noneMatch(member -> member.name().equalsIgnoreCase(Event.SPECVERSION));
+        } catch (MalformedEventException noObject) {
+            return true;
+        }
+    }
+
+    private Event foreign(RawRecord record, String type, String id) {
+        Slice body = Slice.of(requireNonNull(record.body()));
+        String guess = Json.depth(body) >= 0
+                ? MediaTypes.JSON
+                : body.text() != null ? "text/plain" : "application/octet-stream";
+        Draft draft = new Draft(null);
+        draft.attribute(Event.TYPE, type);
+        draft.attribute(Event.DATACONTENTTYPE, requireNonNullElse(contentType(record), guess));
+        draft.data(Data.Form.BYTES, body);
+        return complete(draft, id);
+    }
+
+    private Event complete(Draft draft, String id) {
         draft.fill(Event.SPECVERSION, "1.0");
-        draft.fill(Event.SOURCE, nativeSource);
-        draft.fill(Event.ID, nativeId.get());
+        draft.fill(Event.SOURCE, requireNonNullElse(fallbacks.source(), fallbacks.nativeSource()));
+        draft.fill(Event.ID, id);
         return draft.finish();
     }
 
-    private static Event binary(RawRecord record) {
+    private Event finish(Draft draft) {
+        if (fallbacks.source() != null) {
+            draft.fill(Event.SOURCE, fallbacks.source());
+        }
+        return draft.finish();
+    }
+
+    private Event binary(RawRecord record) {
         Draft draft = new Draft(null);
         String type = contentType(record);
         for (Header header : record.headers()) {
@@ -162,7 +226,7 @@ public final class Normaliser {
         if (body != null && !(body.length == 0 && emptyIsAbsent)) {
             draft.data(Data.Form.BYTES, Slice.of(body));
         }
-        return draft.finish();
+        return finish(draft);
     }
 
     private static @Nullable String checkedContentType(RawRecord record) {

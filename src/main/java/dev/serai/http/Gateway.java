@@ -19,6 +19,9 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads published messages within the limits, and answers 202 once they are stored. One for each event loop. */
@@ -27,6 +30,8 @@ final class Gateway {
     private static final long LINGER_MILLIS = 2000;
 
     private static final int REQUEST_WEIGHT = 2048;
+    private static final int ELEMENT_WEIGHT = 1024;
+    private static final Pattern ATOMIC = Pattern.compile("(?:^|&)atomic=([^&]*)");
 
     private final PublishRoute route;
     private final Limits limits;
@@ -61,6 +66,7 @@ final class Gateway {
         private final List<byte[]> chunks = new ArrayList<>(1);
         private long bytes;
         private long reserved;
+        private boolean atomic;
 
         Upload(HttpServerRequest request) {
             this.request = request;
@@ -74,7 +80,11 @@ final class Gateway {
             });
             String encoding = request.getHeader(HttpHeaders.CONTENT_ENCODING);
             String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
-            if (encoding != null && !encoding.equalsIgnoreCase("identity")) {
+            String choice = atomicity();
+            atomic = choice.equalsIgnoreCase("true");
+            if (!atomic && !choice.equalsIgnoreCase("false")) {
+                refuse(request, new Problem(400, "atomic must be true or false, not " + Excerpt.quote(choice)));
+            } else if (encoding != null && !encoding.equalsIgnoreCase("identity")) {
                 refuse(
                         request,
                         new Problem(
@@ -85,6 +95,12 @@ final class Gateway {
                     request.response().writeContinue();
                 }
             }
+        }
+
+        /** The rest of a query is the publisher's own business, and need not even be well formed. */
+        private String atomicity() {
+            Matcher parameter = request.query() == null ? null : ATOMIC.matcher(request.query());
+            return parameter != null && parameter.find() ? parameter.group(1) : "true";
         }
 
         private void read(Buffer chunk) {
@@ -119,11 +135,47 @@ final class Gateway {
 
         private void publish() {
             request.exceptionHandler(null);
+            RawRecord message = new RawRecord(Binding.HTTP, headers, null, body());
+            if (!atomic && Normaliser.isBatch(message)) {
+                publishEach(message);
+                return;
+            }
             // Waking a peer costs more than a route does, so answers leave back to back once the routes have ended.
-            route.publish(
-                    new RawRecord(Binding.HTTP, headers, null, body()),
-                    eventLoop,
-                    failure -> eventLoop.execute(() -> answer(failure)));
+            route.publish(message, eventLoop, failure -> eventLoop.execute(() -> answer(failure)));
+        }
+
+        private void publishEach(RawRecord batch) {
+            List<RawRecord> events;
+            try {
+                events = new Normaliser(limits, "").split(batch);
+            } catch (MalformedEventException e) {
+                answer(e);
+                return;
+            }
+            if (!admits(bytes, events.size() * ELEMENT_WEIGHT)) {
+                return;
+            }
+            Report report = new Report(events.size());
+            Runnable answer = () -> {
+                report.send(request.response());
+                release();
+            };
+            if (events.isEmpty()) {
+                answer.run();
+            }
+            for (int i = 0; i < events.size(); i++) {
+                int index = i;
+                Consumer<@Nullable Throwable> done = failure -> eventLoop.execute(() -> {
+                    if (report.note(index, failure)) {
+                        answer.run();
+                    }
+                });
+                if (Normaliser.isBatch(events.get(i))) {
+                    done.accept(MalformedEventException.invalid("it is an array, and batches do not nest"));
+                } else {
+                    route.publish(events.get(i), eventLoop, done);
+                }
+            }
         }
 
         private void answer(@Nullable Throwable failure) {

@@ -37,6 +37,10 @@ record Problem(int status, String detail) {
     }
 
     Future<Void> send(HttpServerResponse response) {
+        return send(response, new JsonObject());
+    }
+
+    Future<Void> send(HttpServerResponse response, JsonObject more) {
         if (status == 429 || status == 503) {
             response.putHeader("retry-after", "1");
         }
@@ -44,7 +48,8 @@ record Problem(int status, String detail) {
                 .put("type", "about:blank")
                 .put("title", HttpResponseStatus.valueOf(status).reasonPhrase())
                 .put("status", status)
-                .put("detail", detail);
+                .put("detail", detail)
+                .mergeIn(more);
         return response.setStatusCode(status)
                 .putHeader(HttpHeaders.CONTENT_TYPE, "application/problem+json")
                 .end(body.encode() + "\n");

@@ -17,21 +17,20 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** The steps of the publish route: read a publisher's message, admit its events, and store them. Thread-safe. */
 public final class Publisher {
     private final Catalog catalog;
     private final Limits limits;
     private final Normaliser normaliser;
-    private final Function<Engine, @Nullable Log> readyLog;
+    private final Function<Engine, Log> writable;
 
-    /** @param readyLog gives an engine's log once all that is appended to it will be delivered, and null before */
-    public Publisher(Catalog catalog, Limits limits, Function<Engine, @Nullable Log> readyLog) {
+    /** {@code writable} gives an engine's log, or throws an {@link AppendException} if it may not be appended to now. */
+    public Publisher(Catalog catalog, Limits limits, Function<Engine, Log> writable) {
         this.catalog = catalog;
         this.limits = limits;
         this.normaliser = new Normaliser(limits, "/serai/gateway");
-        this.readyLog = readyLog;
+        this.writable = writable;
     }
 
     /** The events of a message, or a {@link MalformedEventException} if any cannot be one or is past a limit. */
@@ -63,6 +62,12 @@ public final class Publisher {
         return admitted;
     }
 
+    /** A feed's events as they are to be stored. Nobody can be told of a malformed attribute, so it passes. */
+    public List<Event> admitFromFeed(List<Event> events, String namespace) {
+        String stamp = namespace.equals(Event.DEFAULT_NAMESPACE) ? null : namespace;
+        return events.stream().map(event -> event.with(Event.NAMESPACE, stamp)).toList();
+    }
+
     /** Stores all the events or none. It neither blocks nor throws: the future fails with an {@link AppendException}. */
     public CompletableFuture<Void> append(List<Event> events) {
         try {
@@ -79,27 +84,17 @@ public final class Publisher {
         for (int i = 1; i < events.size(); i++) {
             Engine other = engineFor(events.get(i));
             if (!other.name().equals(engine.name())) {
-                throw refused("a batch is atomic, and this one spans the engines " + engine.name() + " and "
-                        + other.name() + "; send a batch for each");
+                throw AppendException.notAtomic("this one spans the engines " + engine.name() + " and " + other.name());
             }
         }
-        Log log = readyLog.apply(engine);
-        if (log == null) {
-            throw new AppendException(
-                    AppendException.Kind.UNAVAILABLE, "the engine " + engine.name() + " is not ready", null);
-        }
-        return log;
+        return writable.apply(engine);
     }
 
     private Engine engineFor(Event event) {
         Engine engine = catalog.engineFor(event);
         if (engine == null) {
-            throw refused("no engine takes events of type " + Excerpt.quote(event.getType()));
+            throw AppendException.refused("no engine takes events of type " + Excerpt.quote(event.getType()));
         }
         return engine;
-    }
-
-    private static AppendException refused(String why) {
-        return new AppendException(AppendException.Kind.REFUSED, why, null);
     }
 }

@@ -34,7 +34,7 @@ public final class ResourceFiles {
     private static final long LARGEST_FILE = 16_000_000;
     private static final List<String> TOP_FIELDS = List.of("apiVersion", "kind", "metadata", "spec");
     private static final List<Class<?>> KINDS =
-            List.of(EngineSpec.class, SubscriptionSpec.class, DeadLetterQueueSpec.class);
+            List.of(EngineSpec.class, FeedSpec.class, SubscriptionSpec.class, DeadLetterQueueSpec.class);
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?");
 
     private final Placeholders placeholders;

@@ -18,6 +18,10 @@ public record SubscriberSpec(
         NATIVE
     }
 
+    public SubscriberSpec at(EndpointUri other) {
+        return new SubscriberSpec(other, mode, timeout, headers, retryPolicy);
+    }
+
     /** Header values may be secrets. */
     @Override
     public String toString() {

@@ -6,14 +6,10 @@ import dev.serai.camel.DeadLetterChannel;
 import dev.serai.camel.PublishRoute;
 import dev.serai.camel.SeraiComponent;
 import dev.serai.catalog.Catalog;
-import dev.serai.catalog.Compilation;
 import dev.serai.http.Listener;
-import dev.serai.resource.Finding;
 import java.net.URI;
-import java.nio.file.Path;
 import java.time.Clock;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -24,12 +20,9 @@ import org.apache.camel.ExtendedStartupListener;
 import org.apache.camel.RuntimeCamelException;
 import org.apache.camel.support.LifecycleStrategySupport;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The bean that {@code routes/serai.yaml} declares. It runs one bus for as long as its CamelContext runs. */
 public final class Bootstrap implements CamelContextAware {
-    private static final Logger LOG = LoggerFactory.getLogger(Bootstrap.class);
 
     private final Map<String, String> overrides = new HashMap<>();
     private @Nullable CamelContext context;
@@ -72,19 +65,13 @@ public final class Bootstrap implements CamelContextAware {
 
     private void open(CamelContext host) throws Exception {
         Settings read = Settings.of(host, overrides);
-        List<Path> files = read.config() == null ? List.of() : List.of(read.config());
-        Compilation compilation = Compilation.of(files, host, Finding.Severity.ERROR, read.subscriptions());
-        Catalog catalog = compilation.catalog();
-        if (catalog == null) {
-            throw new InvalidResourcesException(compilation.findings());
-        }
-        compilation.findings().forEach(warning -> LOG.warn("{}", warning));
+        Catalog catalog = read.catalog(host);
         RunningBus opened = new RunningBus(read, catalog, host, Clock.systemUTC());
         settings = read;
         bus = opened;
         host.addComponent(SeraiComponent.SCHEME, new SeraiComponent(opened));
         host.getRegistry().bind(DeadLetterChannel.NAME, DeadLetterChannel.create());
-        PackedRoutes.loadMissing(host, catalog.engines());
+        PackedRoutes.loadMissing(host, read.name(), catalog);
         host.addStartupListener(new ExtendedStartupListener() {
             @Override
             public void onCamelContextStarted(CamelContext started, boolean already) {}

@@ -1,7 +1,10 @@
 package dev.serai.runtime;
 
+import dev.serai.catalog.Catalog;
 import dev.serai.catalog.Engine;
+import dev.serai.catalog.Feed;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.builder.TemplatedRouteBuilder;
 import org.apache.camel.model.Model;
@@ -22,18 +25,27 @@ public final class PackedRoutes {
         return context.getRegistry().mandatoryFindSingleByType(Bootstrap.class);
     }
 
-    static void loadMissing(CamelContext context, List<Engine> engines) throws Exception {
+    static void loadMissing(CamelContext context, String bus, Catalog catalog) throws Exception {
         Model model = context.getCamelContextExtension().getContextPlugin(Model.class);
-        for (String name : NAMES) {
+        for (String name : Stream.concat(
+                        NAMES.stream(), catalog.feeds().stream().map(Feed::template))
+                .toList()) {
             if (model.getRouteDefinition("serai-" + name) == null
                     && model.getRouteTemplateDefinition("serai-" + name) == null) {
                 load(context, name);
             }
         }
-        for (Engine engine : engines) {
+        for (Engine engine : catalog.engines()) {
             TemplatedRouteBuilder.builder(context, ENGINE_TEMPLATE)
                     .routeId(ENGINE_TEMPLATE + "-" + engine.name())
                     .parameter("name", engine.name())
+                    .add();
+        }
+        for (Feed feed : catalog.feeds()) {
+            TemplatedRouteBuilder.builder(context, "serai-" + feed.template())
+                    .routeId("serai-feed-" + feed.key())
+                    .parameter("name", feed.key())
+                    .parameter("group", feed.group(bus))
                     .add();
         }
     }

@@ -1,13 +1,18 @@
 package dev.serai.runtime;
 
+import dev.serai.catalog.Catalog;
+import dev.serai.catalog.Compilation;
 import dev.serai.event.Excerpt;
 import dev.serai.event.Limits;
+import dev.serai.resource.Finding;
 import dev.serai.resource.ResourceFiles;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.camel.CamelContext;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * A bus's Camel properties under {@code serai.}, which environment variables such as {@code SERAI_HTTP_PORT} also set.
@@ -53,6 +58,20 @@ public record Settings(
                 (int) read.number("limits.subscriptions", 10_000, 1, 1_000_000),
                 read.number("limits.publish-bytes", leastPublishBytes, leastPublishBytes, Long.MAX_VALUE),
                 read.number("limits.delivery-bytes", 64_000_000, 1_000_000, Long.MAX_VALUE));
+    }
+
+    /** The resource files, compiled. Their warnings are logged, and their errors thrown. */
+    public Catalog catalog(CamelContext context) {
+        Compilation compilation = Compilation.of(
+                config == null ? List.of() : List.of(config), context, Finding.Severity.ERROR, subscriptions);
+        Catalog catalog = compilation.catalog();
+        if (catalog == null) {
+            throw new InvalidResourcesException(compilation.findings());
+        }
+        compilation
+                .findings()
+                .forEach(warning -> LoggerFactory.getLogger(Bootstrap.class).warn("{}", warning));
+        return catalog;
     }
 
     private record Reader(CamelContext context, Map<String, String> overrides) {

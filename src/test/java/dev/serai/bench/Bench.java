@@ -1,5 +1,10 @@
 package dev.serai.bench;
 
+import dev.serai.testing.Child;
+import dev.serai.testing.KafkaServer;
+import dev.serai.testing.KinesisServer;
+import dev.serai.testing.NatsServer;
+import dev.serai.testing.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -9,18 +14,23 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import org.awaitility.Awaitility;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Times Serai and stock Camel in turn. It fails if an event is lost or out of order, or a target is missed. */
+/** Times Serai and its peers in turn. It fails if an event is lost or out of order, or a target is missed. */
 @Command(name = "make bench ARGS=", mixinStandardHelpOptions = true)
 public final class Bench implements Callable<Integer> {
     private static final Duration READY_WITHIN = Duration.ofSeconds(3);
 
-    @Option(names = "--only", split = ",", description = "The workloads to run, such as W1,W4.")
+    @Option(
+            names = "--only",
+            split = ",",
+            description = "The workloads to run, or the starts of their names, such as W1,nats.")
     private List<String> only;
 
     @Option(names = "--runs", defaultValue = "3", description = "Runs of each; the median counts. Default: 3.")
@@ -29,7 +39,7 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--events", defaultValue = "1000000", description = "Events in a run. Default: a million.")
     private int events;
 
-    @Option(names = "--no-stock", description = "Runs Serai alone, as for profiling through JAVA_OPTS.")
+    @Option(names = "--alone", description = "Runs Serai alone, as for profiling through JAVA_OPTS.")
     private boolean alone;
 
     public static void main(String[] arguments) {
@@ -38,6 +48,7 @@ public final class Bench implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
+        Awaitility.setDefaultTimeout(Duration.ofSeconds(90));
         StringBuilder table = new StringBuilder();
         Duration start =
                 Stream.generate(Rig::timeToReady).limit(3).sorted().toList().get(1);
@@ -48,14 +59,18 @@ public final class Bench implements Callable<Integer> {
         try (Rig rig = new Rig()) {
             Map<Workload.Run, List<Result>> results = new HashMap<>();
             List<Workload> chosen = workloads(rig).stream()
-                    .filter(row -> only == null || only.contains(row.name()))
+                    .filter(row -> only == null
+                            || only.stream()
+                                    .anyMatch(name -> row.name().equals(name)
+                                            || row.name().startsWith(name + "-")))
                     .toList();
             for (int run = 1; run <= runs; run++) {
                 for (Workload workload : chosen) {
                     if (!alone) {
-                        measure(workload.name() + " stock", workload.stock(), run, results);
+                        measure(workload, workload.peer(), run, results);
+                        measure(workload, workload.ceiling(), run, results);
                     }
-                    measure(workload.name() + " Serai", workload.serai(), run, results);
+                    measure(workload, workload.serai(), run, results);
                 }
             }
             for (Workload workload : chosen) {
@@ -73,54 +88,82 @@ public final class Bench implements Callable<Integer> {
         // At four requests at a time, stock Camel would need half an hour for as many events as the others get.
         Rig.Drain slowAndShort = new Rig.Drain(events / 100, true, 1, 256, Duration.ofMillis(5));
         Rig.Drain structured = new Rig.Drain(events, false, 1, 16, Duration.ZERO);
-        Workload.Run stockDrains = () -> rig.stockDrains(one);
-        Workload.Run stockPublishes = () -> rig.stockPublishes(events / 2);
-        return List.of(
-                new Workload("W1", "Kafka to HTTP, one subscription", 2, stockDrains, () -> rig.seraiDrains(one)),
+        Workload.Run stockDrains = stock(() -> rig.stockDrains(one));
+        Workload.Run stockPublishes = stock(() -> rig.stockPublishes(events / 2));
+        Workload.Run w1 = new Workload.Run("Serai's W1", () -> rig.seraiDrains(one));
+        List<Workload> all = new ArrayList<>(List.of(
+                new Workload("W1", "Kafka to HTTP, one subscription", 2, stockDrains, null, w1),
                 new Workload(
                         "W1s",
                         "as W1, with Serai on structured events",
                         0,
                         stockDrains,
-                        () -> rig.seraiDrains(structured)),
+                        null,
+                        serai(() -> rig.seraiDrains(structured))),
                 new Workload(
                         "W2",
                         "100 subscriptions, one type each",
                         2.5,
-                        () -> rig.stockDrains(hundred),
-                        () -> rig.seraiDrains(hundred)),
+                        stock(() -> rig.stockDrains(hundred)),
+                        null,
+                        serai(() -> rig.seraiDrains(hundred))),
                 new Workload(
                         "W3",
                         "in key order, subscriber takes 5 ms",
                         30,
-                        () -> rig.stockDrains(slowAndShort),
-                        () -> rig.seraiDrains(slow)),
+                        stock(() -> rig.stockDrains(slowAndShort)),
+                        null,
+                        serai(() -> rig.seraiDrains(slow))),
                 new Workload(
                         "W4",
                         "HTTP to Kafka, acks=all, 64 connections",
                         4.5,
                         stockPublishes,
-                        () -> rig.seraiPublishes(events, true)),
+                        null,
+                        serai(() -> rig.seraiPublishes(events, true))),
                 new Workload(
                         "W4s",
                         "as W4, with Serai on structured events",
                         0,
                         stockPublishes,
-                        () -> rig.seraiPublishes(events, false)));
+                        null,
+                        serai(() -> rig.seraiPublishes(events, false)))));
+        all.addAll(new LocalRig(events / 2).workloads(w1));
+        Stream.of(
+                        new EngineRig("kafka", () -> new KafkaServer(Rig.MEMORY, Child.freePort()), events),
+                        new EngineRig("nats", () -> new NatsServer(Rig.MEMORY, Child.freePort(), "-js"), events / 2),
+                        new EngineRig("redis", () -> new RedisServer(Rig.MEMORY, Child.freePort()), events / 2),
+                        new EngineRig(
+                                "kinesis",
+                                () -> new KinesisServer(Rig.MEMORY, Child.freePort(), Child.freePort()),
+                                events / 20))
+                .forEach(engine -> all.addAll(engine.workloads(w1)));
+        return all;
+    }
+
+    private static Workload.Run stock(Callable<Result> work) {
+        return new Workload.Run("stock Camel", work);
+    }
+
+    private static Workload.Run serai(Callable<Result> work) {
+        return new Workload.Run("Serai", work);
     }
 
     /** A run that two workloads share is made once in each round. */
-    private static void measure(String label, Workload.Run run, int round, Map<Workload.Run, List<Result>> results)
+    private static void measure(Workload workload, Workload.Run run, int round, Map<Workload.Run, List<Result>> results)
             throws Exception {
+        if (run == null) {
+            return;
+        }
         List<Result> made = results.computeIfAbsent(run, unused -> new ArrayList<>());
         if (made.size() < round) {
             double before = stolenSeconds();
-            made.add(run.run());
+            made.add(run.work().call());
             System.out.printf(
                     Locale.ROOT,
-                    "run %d  %-10s %s, %.1f s stolen%n",
+                    "run %d  %-28s %s, %.1f s stolen%n",
                     round,
-                    label,
+                    workload.name() + " " + run.label(),
                     made.get(round - 1),
                     stolenSeconds() - before);
         }
@@ -137,22 +180,25 @@ public final class Bench implements Callable<Integer> {
     private boolean report(Workload workload, Map<Workload.Run, List<Result>> results, StringBuilder table) {
         Result serai = Result.summary(results.get(workload.serai()));
         boolean sound = serai.lost() == 0 && serai.outOfOrder() == 0;
-        table.append(String.format("%n%s: %s%n  Serai %s%n", workload.name(), workload.description(), serai));
+        table.append(String.format("%n%s: %s%n  Serai        %s%n", workload.name(), workload.description(), serai));
         if (alone) {
             return sound;
         }
-        Result stock = Result.summary(results.get(workload.stock()));
-        double ratio = serai.steady() / stock.steady();
-        boolean met = sound && stock.lost() == 0 && ratio >= workload.target();
+        Result least = null;
+        for (Workload.Run run : Stream.of(workload.peer(), workload.ceiling())
+                .filter(Objects::nonNull)
+                .toList()) {
+            Result peer = Result.summary(results.get(run));
+            table.append(String.format("  %-12s %s%n", run.label(), peer));
+            sound &= peer.lost() == 0;
+            least = least == null || peer.steady() < least.steady() ? peer : least;
+        }
+        double ratio = serai.steady() / least.steady();
+        boolean met = sound && ratio >= workload.target();
         String verdict =
                 workload.target() == 0 ? "" : "; target " + workload.target() + "x " + (met ? "met" : "MISSED");
         table.append(String.format(
-                Locale.ROOT,
-                "  stock %s%n  ratio %.2fx steady, %.2fx whole%s%n",
-                stock,
-                ratio,
-                serai.whole() / stock.whole(),
-                verdict));
+                Locale.ROOT, "  ratio %.2fx steady, %.2fx whole%s%n", ratio, serai.whole() / least.whole(), verdict));
         return met;
     }
 }

@@ -3,6 +3,7 @@ package dev.serai.bench;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.serai.testing.Events;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -11,31 +12,37 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.util.stream.IntStream;
 
 /** Publishes a fixed number of events over some connections, each of which waits for its answer. */
 final class Load {
-    private static final String BLANK_ID = "ev-00000000";
-
     private static final class Publisher {
         HttpReader reader;
         int event;
     }
 
-    private final ByteBuffer[] requests = new ByteBuffer[Orders.KEYS];
+    private final ByteBuffer[] requests;
     private final int[] idEnds = new int[Orders.KEYS];
     private final int port;
+    private final int batch;
     private final int events;
     private final Tally acknowledged;
     private int sent;
 
-    Load(int port, boolean binary, int events, Tally acknowledged) {
+    /** A request has {@code batch} events, which must divide both the events and their keys. */
+    Load(int port, boolean binary, int batch, int events, Tally acknowledged) {
         this.port = port;
+        this.batch = batch;
         this.events = events;
         this.acknowledged = acknowledged;
-        for (int n = 0; n < requests.length; n++) {
+        requests = new ByteBuffer[Orders.KEYS / batch];
+        for (int n = 0; n < Orders.KEYS; n += batch) {
             String request = request(n, binary);
-            idEnds[n] = request.indexOf(BLANK_ID) + BLANK_ID.length();
-            requests[n] = ByteBuffer.allocateDirect(request.length()).put(request.getBytes(US_ASCII));
+            for (int i = 0, end = 0; i < batch; i++) {
+                end = request.indexOf(Orders.BLANK_ID, end) + Orders.BLANK_ID.length();
+                idEnds[n + i] = end;
+            }
+            requests[n / batch] = ByteBuffer.allocateDirect(request.length()).put(request.getBytes(US_ASCII));
         }
     }
 
@@ -69,7 +76,9 @@ final class Load {
                 if (bytes[from + "HTTP/1.1 ".length()] != '2') {
                     throw new IOException("the router refused an event: " + new String(bytes, from, to - from, UTF_8));
                 }
-                acknowledged.count(publisher.event);
+                for (int i = 0; i < batch; i++) {
+                    acknowledged.count(publisher.event + i);
+                }
                 sendNext(publisher);
             });
             if (!open) {
@@ -84,11 +93,10 @@ final class Load {
         if (sent == events) {
             return;
         }
-        publisher.event = sent++;
-        ByteBuffer request = requests[publisher.event % requests.length].rewind();
-        int at = idEnds[publisher.event % requests.length];
-        for (int rest = publisher.event, digits = 0; digits < 8; rest /= 10, digits++) {
-            request.put(--at, (byte) ('0' + rest % 10));
+        publisher.event = sent;
+        ByteBuffer request = requests[sent % Orders.KEYS / batch].rewind();
+        for (int i = 0; i < batch; i++, sent++) {
+            Orders.writeId(request, idEnds[sent % Orders.KEYS], sent);
         }
         while (request.hasRemaining()) {
             publisher.reader.channel.write(request);
@@ -96,12 +104,21 @@ final class Load {
     }
 
     private String request(int n, boolean binary) {
-        StringBuilder head = new StringBuilder("POST /api/events/pub HTTP/1.1\r\nHost: 127.0.0.1:" + port + "\r\n");
+        StringBuilder head = new StringBuilder("POST /api/events/pub" + (batch > 1 ? "?atomic=false" : "")
+                + " HTTP/1.1\r\nHost: 127.0.0.1:" + port + "\r\n");
         if (binary) {
-            Orders.attributes(n, BLANK_ID).forEach((name, value) -> head.append("ce-" + name + ": " + value + "\r\n"));
+            Orders.attributes(n, Orders.BLANK_ID)
+                    .forEach((name, value) -> head.append("ce-" + name + ": " + value + "\r\n"));
         }
-        String body = binary ? Orders.data(n) : Orders.structured(n, BLANK_ID);
-        return head + "Content-Type: application/" + (binary ? "json" : "cloudevents+json") + "\r\nContent-Length: "
-                + body.length() + "\r\n\r\n" + body;
+        String body = binary
+                ? Orders.data(n)
+                : batch == 1
+                        ? Orders.structured(n, Orders.BLANK_ID)
+                        : Events.batch(IntStream.range(n, n + batch)
+                                .mapToObj(i -> Orders.structured(i, Orders.BLANK_ID))
+                                .toArray(String[]::new));
+        return head + "Content-Type: application/"
+                + (binary ? "json" : batch == 1 ? "cloudevents+json" : "cloudevents-batch+json")
+                + "\r\nContent-Length: " + body.length() + "\r\n\r\n" + body;
     }
 }

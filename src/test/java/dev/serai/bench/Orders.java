@@ -1,16 +1,42 @@
 package dev.serai.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
 
 /** The events of every workload: about 1 KiB of JSON, with 1,000 keys and 100 types. Event n has the id {@code ev-n}. */
 final class Orders {
     static final int KEYS = 1000;
     static final int TYPES = 100;
 
+    static final String BLANK_ID = "ev-00000000";
+
+    private static final List<byte[]> BLANKS = IntStream.range(0, KEYS)
+            .mapToObj(n -> structured(n, BLANK_ID).getBytes(UTF_8))
+            .toList();
+    private static final int ID_END = structured(0, BLANK_ID).indexOf(BLANK_ID) + BLANK_ID.length();
+
     private Orders() {}
+
+    /** Structured event n, for the cost of a copy. */
+    static byte[] bytes(int n) {
+        byte[] event = BLANKS.get(n % KEYS).clone();
+        writeId(ByteBuffer.wrap(event), ID_END, n);
+        return event;
+    }
+
+    /** Writes over the digits of an id that ends at the index. */
+    static void writeId(ByteBuffer bytes, int end, int n) {
+        for (int rest = n, digits = 1; digits <= 8; rest /= 10, digits++) {
+            bytes.put(end - digits, (byte) ('0' + rest % 10));
+        }
+    }
 
     static String type(int n) {
         return "shop.type" + n % TYPES;

@@ -14,7 +14,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -24,13 +28,13 @@ final class Rig implements AutoCloseable {
     /** What is read: how many events, in which content mode, by how many subscriptions, and how slowly. */
     record Drain(int events, boolean binary, int subscriptions, int concurrency, Duration delay) {}
 
-    private static final int CONNECTIONS = 64;
-    private static final Path LOGS = Path.of("target/bench");
+    static final int CONNECTIONS = 64;
+    static final Path LOGS = Path.of("target/bench");
 
     /** A broker on a disk would time the page cache. */
-    private final Path memory = Files.isWritable(Path.of("/dev/shm")) ? Path.of("/dev/shm") : LOGS;
+    static final Path MEMORY = Files.isWritable(Path.of("/dev/shm")) ? Path.of("/dev/shm") : LOGS;
 
-    private final KafkaServer kafka = new KafkaServer(memory);
+    private KafkaServer kafka;
     private final Map<String, String> filled = new HashMap<>();
 
     static Duration timeToReady() {
@@ -66,36 +70,56 @@ final class Rig implements AutoCloseable {
 
     @Override
     public void close() {
-        kafka.close();
+        Optional.ofNullable(kafka).ifPresent(KafkaServer::close);
     }
 
     private Result drains(Drain drain, BiFunction<String, String, Child> router) throws IOException {
         String topic = filled.computeIfAbsent(drain.events() + " " + drain.binary(), unused -> fill(drain));
+        return drains(drain, url -> router.apply(topic, url));
+    }
+
+    static Result drains(Drain drain, Function<String, Child> router) throws IOException {
         Tally tally = new Tally(drain.events());
         try (Sink sink = new Sink(tally, drain.delay());
-                Child process = router.apply(topic, sink.url())) {
+                Child process = router.apply(sink.url())) {
             tally.watch(process);
             sink.run(process);
         }
         return tally.result();
     }
 
-    /** The speed is that of the acknowledgements. Lost and repeated events are counted in the topic. */
     private Result publishes(int events, boolean binary, BiFunction<String, Integer, Child> router) throws IOException {
-        String topic = kafka.createTopic(4);
+        String topic = kafka().createLog(4);
+        Result result = publishes(
+                events,
+                port -> router.apply(topic, port),
+                (port, tally) -> new Load(port, binary, 1, events, tally),
+                CONNECTIONS,
+                stored -> kafka.readAll(topic, record -> {
+                    var header = record.headers().lastHeader("ce_id");
+                    byte[] id = header == null ? record.value() : header.value();
+                    stored.count(Orders.findId(id, 0, id.length));
+                }));
+        kafka.deleteTopic(topic);
+        return result;
+    }
+
+    /** The speed is that of the acknowledgements. Lost and repeated events are counted in the log. */
+    static Result publishes(
+            int events,
+            IntFunction<Child> router,
+            BiFunction<Integer, Tally, Load> load,
+            int connections,
+            Consumer<Tally> readBack)
+            throws IOException {
         int port = Child.freePort();
         Tally acknowledged = new Tally(events);
-        try (Child process = router.apply(topic, port).awaitOutput("is ready")) {
+        try (Child process = router.apply(port).awaitOutput("is ready")) {
             acknowledged.watch(process);
-            new Load(port, binary, events, acknowledged).run(CONNECTIONS);
+            load.apply(port, acknowledged).run(connections);
         }
         Tally stored = new Tally(events);
-        kafka.readAll(topic, record -> {
-            var header = record.headers().lastHeader("ce_id");
-            byte[] id = header == null ? record.value() : header.value();
-            stored.count(Orders.findId(id, 0, id.length));
-        });
-        kafka.deleteTopic(topic);
+        readBack.accept(stored);
         Result speed = acknowledged.result();
         return new Result(
                 speed.steady(),
@@ -106,8 +130,15 @@ final class Rig implements AutoCloseable {
                 0);
     }
 
+    private KafkaServer kafka() {
+        if (kafka == null) {
+            kafka = new KafkaServer(MEMORY, Child.freePort());
+        }
+        return kafka;
+    }
+
     private String fill(Drain drain) {
-        String topic = kafka.createTopic(4);
+        String topic = kafka().createLog(4);
         try (var producer = kafka.producer(Map.of("linger.ms", 20, "batch.size", 65536))) {
             for (int n = 0; n < drain.events(); n++) {
                 String value = drain.binary() ? Orders.data(n) : Orders.structured(n, "ev-" + n);
@@ -130,7 +161,7 @@ final class Rig implements AutoCloseable {
         return "kind: Engine\nmetadata: {name: bench}\nspec: {uri: '" + uri + "', format: " + format + "}\n";
     }
 
-    private static String subscriptions(Drain drain, String url) {
+    static String subscriptions(Drain drain, String url) {
         boolean one = drain.subscriptions() == 1;
         return IntStream.range(0, drain.subscriptions())
                 .mapToObj(n -> """
@@ -152,8 +183,11 @@ final class Rig implements AutoCloseable {
     }
 
     /** With the launcher's own JVM options, among them a heap of 256 MB. */
-    private static Child serai(String resources, int port) {
-        Path folder = Servers.scratch(LOGS, "serai");
+    static Child serai(String resources, int port) {
+        return serai(Servers.scratch(LOGS, "serai"), resources, port);
+    }
+
+    static Child serai(Path folder, String resources, int port) {
         return Child.bus(
                 folder, Yamls.write(folder, resources), port, Map.of("SERAI_NAME", Servers.uniqueName("bench")));
     }

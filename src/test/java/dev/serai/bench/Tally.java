@@ -29,6 +29,10 @@ final class Tally {
         cpu = router::cpuTime;
     }
 
+    void watchThisProcess() {
+        cpu = () -> ProcessHandle.current().info().totalCpuDuration().orElseThrow();
+    }
+
     void count(int id) {
         if (id < 0 || id >= expected) {
             throw new IllegalStateException("an event that nobody sent arrived: " + id);

@@ -177,6 +177,14 @@ class CompilationTest {
             nowhere:a|||spec.subscriber.uri|no Camel component
             log:a?colour=red|||spec.subscriber.uri|no option colour
             kafka:a|||spec.subscriber.uri|brokers=
+            kafka:a,b?brokers=127.0.0.1:1|||spec.subscriber.uri|one topic
+            nats:a.*?servers=127.0.0.1:1|||spec.subscriber.uri|without wildcards
+            nats:a|||spec.subscriber.uri|servers=
+            spring-redis://127.0.0.1:1|||spec.subscriber.uri|channels={type}
+            spring-redis://127.0.0.1:1?channels=a&command=FLUSHALL|||spec.subscriber.uri|remove the option command
+            spring-redis://127.0.0.1:1?channels=a||mode: binary|spec.subscriber.mode|lose the attributes
+            spring-redis://127.0.0.1:1?stream=a||headers: {A: b}|spec.subscriber.headers|no headers
+            http://{type}.example/|||spec.subscriber.uri|choose the host
             file:out||mode: binary|spec.subscriber.mode|lose the attributes
             """)
     void aWrongSubscriptionIsAnError(String uri, String spec, String subscriber, String field, String text) {
@@ -186,10 +194,46 @@ class CompilationTest {
                 .satisfies(finding -> assertThat(finding.toString()).contains(":5: error: " + field + ": ", text));
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            Engine|rabbitmq:a||spec.uri|must be local, or an address
+            Engine|kafka:a b?brokers=h:1||spec.uri|letters, digits
+            Engine|kafka:a.*?brokers=h:1||spec.uri|topicIsPattern=true
+            Engine|kafka:a(?brokers=h:1&topicIsPattern=true||spec.uri|no regular expression
+            Engine|kafka:a,b?brokers=h:1|types: [a]|spec.types|nothing can be published
+            Engine|kafka:a?brokers=h:1|retention: 1d|spec.retention|for local and Redis
+            Engine|kafka:a?brokers=h:1|stream: a|spec.stream|for NATS and Redis
+            Engine|nats:{type}?servers=h:1||spec.uri|every subject
+            Engine|nats:a?servers=h:1|stream: a.b|spec.uri|name of its stream
+            Engine|nats:a?servers=h:1&colour=red||spec.uri|no option colour
+            Engine|aws2-kinesis:{type}?region=eu-west-1||spec.uri|one stream
+            Engine|aws2-kinesis:a?region=eu-west-1|format: binary|spec.format|needs headers
+            Engine|aws2-kinesis:a?dynamoDbEndpoint=h:1||spec.uri|must be a URL
+            Engine|aws2-kinesis:a?uriEndpointOverride=http://h:1||spec.uri|overrideEndpoint=true
+            Engine|spring-redis://me:hunter2@h:1/2||spec.uri|as options
+            Engine|spring-redis://h:1?database=two||spec.uri|must be a number
+            Engine|spring-redis://h:1?channels=a||spec.uri|with a Feed
+            Engine|local|format: native|spec.format|structured
+            Engine|local|defaults: {type: ''}|spec.defaults|empty value
+            Feed|nowhere:a||spec.uri|no Camel component
+            Feed|kafka:a||spec.uri|brokers=
+            Feed|kafka:{type}?brokers=h:1||spec.uri|a pattern or a wildcard
+            Feed|nats:a,b?servers=h:1||spec.uri|one subject
+            Feed|spring-redis://h:1||spec.uri|needs channels
+            Feed|spring-redis://h:1?channels=a&command=GET||spec.uri|SUBSCRIBE
+            Feed|file:in|stream: a|spec.stream|for NATS and Redis
+            """)
+    void aWrongEngineOrFeedIsAnError(String kind, String uri, String more, String field, String text) {
+        assertThat(compile(resource(kind, "a", "uri: '" + uri + "', " + requireNonNullElse(more, "")))
+                        .findings())
+                .singleElement()
+                .satisfies(finding -> assertThat(finding.toString())
+                        .contains(":5: error: " + field + ": ", text)
+                        .doesNotContain("hunter2"));
+    }
+
     @Test
     void wrongResourcesOfOtherKindsAreErrors() {
-        assertThat(messages(engine("rabbitmq:a"))).contains("must be local, or a Kafka topic");
-        assertThat(messages(engine("kafka:a,b?brokers=127.0.0.1:1"))).contains("one topic");
         assertThat(messages(engine("local") + engine("local"))).contains("this name is taken at");
         assertThat(messages(resource("Engine", "../up", "uri: local"))).contains("metadata.name: must be 1 to 63");
         assertThat(messages(resource("Subscripton", "a", ""))).contains("did you mean Subscription?");
@@ -280,9 +324,13 @@ class CompilationTest {
                                         List.of(Yamls.write(folder, example)), context, Finding.Severity.WARNING, 100)
                                 .findings())
                         .noneMatch(Finding::isError));
-        assertThat(Compilation.of(List.of(Path.of("config")), context, Finding.Severity.ERROR, 100)
-                        .findings())
-                .isEmpty();
+        try (Stream<Path> files = Files.walk(Path.of("config"))) {
+            assertThat(files.filter(Files::isRegularFile))
+                    .hasSizeGreaterThan(4)
+                    .allSatisfy(file -> assertThat(Compilation.of(List.of(file), context, Finding.Severity.ERROR, 100)
+                                    .findings())
+                            .isEmpty());
+        }
     }
 
     private String messages(String yaml) {

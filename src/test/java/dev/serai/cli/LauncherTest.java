@@ -187,7 +187,7 @@ class LauncherTest {
     private Path config(String engine, String subscriptions) {
         String uri = engine.equals("local")
                 ? engine
-                : KafkaServer.shared().uri(KafkaServer.shared().createTopic(4));
+                : KafkaServer.shared().uri(KafkaServer.shared().createLog(4));
         return Yamls.write(folder.resolve("config"), Yamls.engine(uri) + subscriptions);
     }
 

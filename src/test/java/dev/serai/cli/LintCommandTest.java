@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -52,6 +53,14 @@ class LintCommandTest {
                     folder,
                     Yamls.engine("kafka:a?brokers=" + address)
                             + Yamls.resource("DeadLetterQueue", "q", "uri: '" + SqsServer.uri("q", port.port()) + "'")
+                            + Stream.of(
+                                            "nats:a?servers=" + address,
+                                            "spring-redis://" + address + "?channels=a",
+                                            SqsServer.uri("a", port.port()).replace("sqs", "kinesis"))
+                                    .map(uri -> Yamls.resource("Feed", uri.split(":", 2)[0], "uri: '" + uri + "'")
+                                            + Yamls.subscription(uri.split(":", 2)[0], uri))
+                                    .collect(Collectors.joining())
+                            + Yamls.resource("Engine", "redis", "uri: 'spring-redis://" + address + "'")
                             + Yamls.subscription("a", "http://" + address)
                             + Yamls.subscription("b", SqsServer.uri("b", port.port())));
             assertThat(lint(folder)).isZero();

@@ -30,7 +30,7 @@ class ClaimsTest {
 
     @BeforeEach
     void open(@TempDir Path folder) {
-        log = new LocalLog(folder, "main", Clock.systemUTC());
+        log = new LocalLog(folder, "serai", "main", Clock.systemUTC());
         append(10);
     }
 

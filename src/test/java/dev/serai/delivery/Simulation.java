@@ -22,6 +22,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
@@ -112,7 +113,7 @@ final class Simulation implements Partition.Source {
         for (int i = 0; i < partitionCount; i++) {
             logs.add(new ArrayList<>());
             partitions.add(new Partition(String.valueOf(i), this, scheduler, Position.of(0), Position.of(0)));
-            partitions.get(i).open(Collections.nCopies(subscriptions.size() + 1, Position.of(0)));
+            partitions.get(i).open(Collections.nCopies(subscriptions.size() + 1, Position.of(0)), new BitSet());
         }
     }
 

@@ -23,12 +23,12 @@ import org.junit.jupiter.api.Test;
 public abstract class LogContract {
     private Log log;
 
-    /** Opens this test's log. Each call gives a new client of the same data, which has not been prepared. */
-    protected abstract Log open();
+    /** Opens this test's log. Each call gives a new client of the same data for a bus of that name, which has not been prepared. */
+    protected abstract Log open(String bus);
 
     @BeforeEach
     void openLog() {
-        log = open();
+        log = open("bus");
         log.prepare();
     }
 
@@ -132,8 +132,7 @@ public abstract class LogContract {
             append(5, 7);
             head.keepAlive();
             await().pollInSameThread().untilAsserted(() -> {
-                head.poll(Duration.ofMillis(50))
-                        .forEach(batch -> batch.records().forEach(record -> seen.add(Events.normalise(record.raw()))));
+                head.poll(Duration.ofMillis(50)).forEach(batch -> seen.addAll(events(batch)));
                 assertThat(ids(seen)).containsExactly(3, 4, 5, 6);
             });
         }
@@ -163,6 +162,8 @@ public abstract class LogContract {
         openLog();
         assertThat(ids(readAll(log.starts()))).containsExactly(0, 1, 2, 3);
         assertThat(log.state().read("")).isEqualTo(Map.of("key", new State.Entry("é b", 1)));
+        assertThat(log.state().get("key")).isEqualTo(new State.Entry("é b", 1));
+        assertThat(log.state().get("ke")).isEqualTo(State.Entry.ABSENT);
     }
 
     protected Log log() {
@@ -184,16 +185,31 @@ public abstract class LogContract {
     }
 
     protected List<Event> readAll(Map<String, Position> from) {
+        return readAll(log, from);
+    }
+
+    protected static List<Event> readAll(Log log, Map<String, Position> from) {
+        return log.ends().entrySet().stream()
+                .flatMap(end -> readRange(log, end.getKey(), from.get(end.getKey()), end.getValue()).stream())
+                .toList();
+    }
+
+    protected static List<Event> readRange(Log log, String partition, Position from, Position end) {
         List<Event> events = new ArrayList<>();
-        log.ends().forEach((partition, end) -> {
-            for (Position next = from.get(partition); next.isBefore(end); ) {
-                Batch batch = log.read(partition, next, end, 64, 1 << 20);
-                batch.records().forEach(record -> events.add(Events.normalise(record.raw())));
-                assertThat(batch.next()).isGreaterThan(next);
-                next = batch.next();
-            }
-        });
+        for (Position next = from; next.isBefore(end); ) {
+            Batch batch = log.read(partition, next, end, 64, 1 << 20);
+            events.addAll(events(batch));
+            assertThat(batch.next()).isGreaterThan(next);
+            next = batch.next();
+        }
         return events;
+    }
+
+    private static List<Event> events(Batch batch) {
+        return batch.records().stream()
+                .flatMap(record -> Events.NORMALISER.elements(record.raw()).stream())
+                .map(Events::normalise)
+                .toList();
     }
 
     protected String usedPartition() {

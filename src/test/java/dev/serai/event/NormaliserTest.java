@@ -12,7 +12,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.serai.testing.Events;
 import java.time.Instant;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -22,6 +24,50 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class NormaliserTest {
+    private static final Normaliser WITH_DEFAULTS =
+            new Normaliser(Limits.DEFAULT, new Fallbacks("/own", "/legacy", "legacy.row"));
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            {"row": 1}|application/json
+            [{"row":1},{"row":2}]|application/json
+            [1,2]|application/json
+            []|application/json
+            a,b;c|text/plain
+            """)
+    void withADefaultTypeAForeignRecordBecomesAnEventsData(String body, String mediaType) {
+        assertThat(WITH_DEFAULTS.elements(Events.record(Binding.KAFKA, body)))
+                .singleElement()
+                .satisfies(record -> {
+                    Event event = WITH_DEFAULTS.normalise(record, () -> "here");
+                    assertThat(List.of(
+                                    event.getId(),
+                                    event.attribute("source"),
+                                    event.getType(),
+                                    event.getDataContentType(),
+                                    Events.dataText(event)))
+                            .containsExactly("here", "/legacy", "legacy.row", mediaType, body);
+                });
+    }
+
+    @Test
+    void aDefaultSourceFillsOnlyAMissingOneAndAWrongEventIsNotForeign() {
+        assertThat(Stream.of(
+                                Events.record(Binding.KAFKA, Events.json("{'specversion':'1.0','id':'1','type':'t'}")),
+                                Events.record(Binding.KAFKA, Events.json("{'topic':'t','payload':1}")),
+                                Events.record(Binding.KAFKA, "", "ce_specversion", "1.0", "ce_id", "1", "ce_type", "t"),
+                                Events.record(Binding.KAFKA, Events.keyed(1, "k")))
+                        .map(record ->
+                                WITH_DEFAULTS.normalise(record, () -> "here").attribute("source")))
+                .containsExactly("/legacy", "/legacy", "/legacy", "/shop");
+        assertThat(List.of(
+                        Events.record(Binding.KAFKA, Events.json("{'specversion':'0.3','id':'1','type':'t'}")),
+                        Events.record(Binding.KAFKA, "{", "content-type", MediaTypes.STRUCTURED),
+                        Events.record(Binding.KAFKA, "{}", "ce_id", "1")))
+                .allSatisfy(record -> assertThatThrownBy(() -> WITH_DEFAULTS.normalise(record, () -> "here"))
+                        .isInstanceOf(MalformedEventException.class));
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {

@@ -40,7 +40,7 @@ class ConformanceTest {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final KafkaServer kafka = KafkaServer.shared();
-    private final String topic = kafka.createTopic(1);
+    private final String topic = kafka.createLog(1);
     private final KafkaProducer<byte[], byte[]> producer = kafka.producer(Map.of());
     private final Hook hook = new Hook();
     private TestBus bus;

@@ -34,7 +34,7 @@ class DeadLetterTest {
 
     private final KafkaServer kafka = KafkaServer.shared();
     private final SqsServer sqs = SqsServer.shared();
-    private final String topic = kafka.createTopic(1);
+    private final String topic = kafka.createLog(1);
     private final String queue = Servers.uniqueName("letters");
     private final Hook hook = new Hook();
 

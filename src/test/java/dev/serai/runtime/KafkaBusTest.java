@@ -1,14 +1,17 @@
 package dev.serai.runtime;
 
-import static dev.serai.testing.Yamls.engine;
+import static dev.serai.testing.Yamls.feed;
+import static dev.serai.testing.Yamls.resource;
 import static dev.serai.testing.Yamls.subscription;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.serai.event.Binding;
+import dev.serai.event.Event;
+import dev.serai.testing.Broker;
 import dev.serai.testing.Child;
 import dev.serai.testing.Events;
-import dev.serai.testing.Hook;
 import dev.serai.testing.KafkaServer;
 import dev.serai.testing.Publishers;
 import dev.serai.testing.Servers;
@@ -24,30 +27,101 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
-class KafkaBusTest {
+class KafkaBusTest extends BrokerContract {
     private final KafkaServer kafka = KafkaServer.shared();
-    private final Hook hook = new Hook();
 
-    @TempDir
-    Path folder;
+    @Override
+    Broker broker() {
+        return kafka;
+    }
 
-    @AfterEach
-    void stop() {
-        hook.close();
+    @Test
+    void aListAndAPatternAreReadWithTheTopicsThatComeLater() throws Exception {
+        String other = kafka.createLog(1);
+        String stem = Servers.uniqueName("app");
+        String resources = resource("Engine", "list", "uri: '" + kafka.uri(log() + "," + other) + "'")
+                + resource("Engine", stem, "uri: '" + kafka.uri(".*" + stem + ".*") + "&topicIsPattern=true'")
+                + subscription("s", hook.url("/s"));
+        try (TestBus bus = TestBus.ready(folder, resources);
+                Admin admin = kafka.admin()) {
+            admin.createTopics(List.of(new NewTopic(stem + ".new", 1, (short) 1)))
+                    .all()
+                    .get();
+            kafka.write(log(), Events.keyed(0, "a"));
+            kafka.write(other, Events.keyed(1, "b"));
+            kafka.write(stem + ".new", Events.keyed(2, "c"));
+
+            hook.awaitRange("/s", 0, 3);
+            assertThat(bus.post(Events.keyed(3, "k")).body()).contains("no engine takes");
+            assertThat(bus.deadLetters())
+                    .as("from its own state topic, which the pattern matches")
+                    .isEmpty();
+        }
+    }
+
+    @Test
+    void aBinarySubscriberGetsTheBindingAndTheKey() throws Exception {
+        try (TestBus bus = TestBus.ready(
+                folder,
+                subscription(
+                        "s", kafka.uri(log()) + "&requestRequiredAcks=0", "", "mode: binary, headers: {team: a}"))) {
+            bus.publish(Events.keyed(1, "kéy"));
+
+            await().untilAsserted(() -> {
+                List<String> seen = new ArrayList<>();
+                kafka.readAll(
+                        log(),
+                        record -> Stream.of(
+                                        record.key(),
+                                        record.headers()
+                                                .lastHeader("ce_partitionkey")
+                                                .value(),
+                                        record.headers().lastHeader("team").value(),
+                                        record.value())
+                                .forEach(bytes -> seen.add(new String(bytes, UTF_8))));
+                assertThat(seen).containsExactly("kéy", "kéy", "a", "{\"n\":1}");
+            });
+        }
+    }
+
+    @Test
+    void aFeedCommitsEveryPartitionAndReadsHeadersAndKeys() throws Exception {
+        try (var producer = kafka.producer(Map.of())) {
+            for (int n = 0; n < 4; n++) {
+                var record = new ProducerRecord<>(log(), n, "key".getBytes(UTF_8), new byte[] {(byte) 0xFF});
+                Events.binary(Binding.KAFKA, "")
+                        .headers()
+                        .forEach(header -> record.headers().add(header.name(), header.value()));
+                producer.send(record);
+            }
+        }
+        try (TestBus bus = TestBus.ready(folder, feed(kafka.spec(log())) + subscription("s", hook.url("/s")));
+                Admin admin = kafka.admin()) {
+            Event event = hook.awaitAccepted("/s", 4).get(0).event();
+            assertThat(event.attribute("partitionkey")).isEqualTo("key");
+            assertThat(event.dataBytes().bytes()).containsExactly(0xFF);
+            await().untilAsserted(() -> assertThat(admin.listConsumerGroupOffsets("serai.feed.in")
+                            .partitionsToOffsetAndMetadata()
+                            .get()
+                            .entrySet())
+                    .filteredOn(offset -> offset.getKey().topic().equals(log()))
+                    .extracting(offset -> offset.getValue().offset())
+                    .containsExactly(1L, 1L, 1L, 1L));
+            assertThat(bus.deadLetters()).isEmpty();
+        }
     }
 
     @Test
     void outsideRecordsOfEveryFormAreReadInPlace() throws Exception {
-        String topic = kafka.createTopic(1);
+        String topic = kafka.createLog(1);
         String nativeRecord = Events.json("{'topic':'t','payload':1}");
         write(
                 topic,
@@ -59,7 +133,7 @@ class KafkaBusTest {
                 Events.keyed(2, "k"));
         try (TestBus bus = TestBus.ready(
                 folder,
-                engine(kafka.uri(topic))
+                Yamls.engine(kafka.uri(topic))
                         + subscription("s", hook.url("/s"), "stream: {offset: 0}, ordering: strict", ""))) {
             assertThat(hook.awaitAccepted("/s", 4).get(0).event().attribute("source"))
                     .isEqualTo("/serai/engines/main");
@@ -81,14 +155,15 @@ class KafkaBusTest {
 
     @Test
     void aLaggardStopsAndResumesInsideABatchRecord() throws Exception {
-        String topic = kafka.createTopic(1);
+        String topic = kafka.createLog(1);
         write(
                 topic,
                 0,
                 IntStream.range(0, 3000)
                         .mapToObj(n -> Events.keyed(n, "k"))
                         .collect(Collectors.joining(",", "[", "]")));
-        String resources = engine(kafka.uri(topic)) + subscription("s", hook.url("/s"), "stream: {offset: 0}", "");
+        String resources =
+                Yamls.engine(kafka.uri(topic)) + subscription("s", hook.url("/s"), "stream: {offset: 0}", "");
         hook.answer(call -> call.id().equals("100") ? 410 : 204);
         try (TestBus bus = TestBus.ready(folder, resources)) {
             await().until(() -> hook.calls().size() == 101);
@@ -105,8 +180,8 @@ class KafkaBusTest {
 
     @Test
     void aPartitionThatAppearsLaterIsReadFromItsBeginning() throws Exception {
-        String topic = kafka.createTopic(1);
-        try (TestBus bus = TestBus.ready(folder, engine(kafka.uri(topic)) + subscription("s", hook.url("/s")));
+        String topic = kafka.createLog(1);
+        try (TestBus bus = TestBus.ready(folder, Yamls.engine(kafka.uri(topic)) + subscription("s", hook.url("/s")));
                 Admin admin = kafka.admin()) {
             bus.publish(Events.keyed(0, "k"));
             hook.awaitAccepted("/s", 1);
@@ -120,8 +195,8 @@ class KafkaBusTest {
 
     @Test
     void aSubscriptionGoesOnFromWhatRetentionHasLeft() throws Exception {
-        String topic = kafka.createTopic(1);
-        String resources = engine(kafka.uri(topic)) + subscription("s", hook.url("/s"));
+        String topic = kafka.createLog(1);
+        String resources = Yamls.engine(kafka.uri(topic)) + subscription("s", hook.url("/s"));
         TestBus.ready(folder, resources).close();
         write(topic, 0, Events.keyed(0, "k"), Events.keyed(1, "k"));
         try (Admin admin = kafka.admin()) {
@@ -138,7 +213,7 @@ class KafkaBusTest {
 
     @Test
     void instancesShareThePartitionsAndHandThemOverWithoutLossOrRepeat() throws Exception {
-        String resources = engine(kafka.uri(kafka.createTopic(4))) + subscription("s", hook.url("/s"));
+        String resources = Yamls.engine(kafka.uri(kafka.createLog(4))) + subscription("s", hook.url("/s"));
         AtomicInteger bySecond = new AtomicInteger();
         int published = 0;
         try (TestBus second = new TestBus(folder.resolve("second"), resources)
@@ -159,60 +234,6 @@ class KafkaBusTest {
         }
         assertThat(hook.ids("/s")).hasSize(published).doesNotHaveDuplicates();
         hook.assertKeysInOrder("/s");
-    }
-
-    @Test
-    void aKafkaSubscriberGetsTheBindingAndTheKey() throws Exception {
-        String topic = kafka.createTopic(1);
-        try (TestBus bus = TestBus.ready(folder, subscription("s", kafka.uri(topic), "", "mode: binary"))) {
-            bus.publish(Events.keyed(1, "kéy"));
-            await().untilAsserted(() -> {
-                List<String> seen = new ArrayList<>();
-                kafka.readAll(
-                        topic,
-                        record -> Stream.of(
-                                        record.key(),
-                                        record.headers()
-                                                .lastHeader("ce_partitionkey")
-                                                .value(),
-                                        record.value())
-                                .forEach(bytes -> seen.add(new String(bytes, UTF_8))));
-                assertThat(seen).containsExactly("kéy", "kéy", "{\"n\":1}");
-            });
-        }
-    }
-
-    @Test
-    void theBusWaitsForABrokerThatIsAwayAndAcknowledgesNothingMeanwhile() throws Exception {
-        try (KafkaServer own = new KafkaServer(Servers.HOME)) {
-            own.stop();
-            try (TestBus bus =
-                    new TestBus(folder, engine(own.uri("orders")) + subscription("s", hook.url("/s"))).start()) {
-                assertThat(Publishers.get(bus.url().resolve("/healthz")).statusCode())
-                        .isEqualTo(200);
-                assertThat(Publishers.get(bus.url().resolve("/readyz")).statusCode())
-                        .isEqualTo(503);
-                assertUnavailable(bus);
-                own.start();
-                Publishers.publishRange(bus.awaitReady().url(), 0, 100);
-                hook.awaitAccepted("/s", 100);
-                own.stop();
-                assertUnavailable(bus);
-                own.start();
-                await().untilAsserted(() -> Publishers.publishRange(bus.url(), 100, 200));
-                await().untilAsserted(() -> bus.publish(Events.keyed(200, "k")));
-                await().until(() -> hook.ids("/s")
-                        .containsAll(IntStream.rangeClosed(0, 200)
-                                .mapToObj(String::valueOf)
-                                .toList()));
-            }
-        }
-    }
-
-    private static void assertUnavailable(TestBus bus) {
-        var response = Publishers.post(bus.url(), Events.keyed(-1, "lost").getBytes(UTF_8));
-        assertThat(response.statusCode()).isEqualTo(503);
-        assertThat(response.headers().firstValue("retry-after")).isPresent();
     }
 
     private void write(String topic, int partition, String... values) {

@@ -30,6 +30,10 @@ public final class Child implements AutoCloseable {
             Files.createDirectories(log.toAbsolutePath().getParent());
             ProcessBuilder builder =
                     new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
+            builder.environment()
+                    .put(
+                            "JAVA_OPTS",
+                            KinesisServer.NO_CBOR + " " + System.getenv().getOrDefault("JAVA_OPTS", ""));
             builder.environment().putAll(environment);
             builder.environment().put("AWS_EC2_METADATA_DISABLED", "true");
             process = builder.start();

@@ -32,6 +32,10 @@ public final class Events {
         return structured(String.valueOf(id), "order.created", "'partitionkey':'" + key + "','data':{'n':" + id + "}");
     }
 
+    public static String batch(String... events) {
+        return "[" + String.join(",", events) + "]";
+    }
+
     public static Event parse(String structured) {
         return normalise(record(Binding.HTTP, structured));
     }

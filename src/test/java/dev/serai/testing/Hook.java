@@ -27,6 +27,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
 
 /** An HTTP subscriber on loopback that records what it is sent. It can go away, and come back on the same port. */
 public final class Hook implements AutoCloseable {
@@ -88,6 +89,15 @@ public final class Hook implements AutoCloseable {
     public List<Call> awaitAccepted(String path, int count) {
         await().pollInterval(Duration.ofMillis(50)).until(() -> accepted(path).size(), size -> size >= count);
         return accepted(path);
+    }
+
+    /** Waits until every id from {@code from} up to {@code to} has been accepted at least once. */
+    public void awaitRange(String path, int from, int to) {
+        List<String> wanted =
+                IntStream.range(from, to).mapToObj(String::valueOf).toList();
+        await().pollInterval(Duration.ofMillis(200))
+                .until(() -> accepted(path).size() >= wanted.size()
+                        && Set.copyOf(ids(path)).containsAll(wanted));
     }
 
     /** Fails unless the first deliveries of each key have rising numbers as their ids. */

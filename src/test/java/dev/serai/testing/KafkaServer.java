@@ -2,6 +2,8 @@ package dev.serai.testing;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.serai.resource.EndpointUri;
+import dev.serai.resource.EngineSpec;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -20,21 +22,23 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** One Apache Kafka node on loopback. */
-public final class KafkaServer implements AutoCloseable {
+public final class KafkaServer implements Broker {
     private static KafkaServer shared;
 
-    private final int port = Child.freePort();
+    private final int port;
     private final Path folder;
     private final String classPath = Servers.classPath("kafka");
     private Child process;
 
-    public KafkaServer(Path parent) {
+    public KafkaServer(Path parent, int port) {
+        this.port = port;
         folder = Servers.scratch(parent, "kafka");
         int controller = Child.freePort();
         try {
@@ -66,7 +70,7 @@ public final class KafkaServer implements AutoCloseable {
     /** For tests that leave the server running. It lives until the JVM ends. */
     public static synchronized KafkaServer shared() {
         if (shared == null) {
-            shared = new KafkaServer(Servers.HOME);
+            shared = new KafkaServer(Servers.HOME, Child.freePort());
         }
         return shared;
     }
@@ -79,6 +83,7 @@ public final class KafkaServer implements AutoCloseable {
         return "kafka:" + topic + "?brokers=" + brokers();
     }
 
+    @Override
     public void start() {
         process = run("kafka.Kafka", properties()).awaitPort(port);
         try (Admin admin = admin()) {
@@ -88,6 +93,7 @@ public final class KafkaServer implements AutoCloseable {
         }
     }
 
+    @Override
     public void stop() {
         process.stop();
         process.close();
@@ -97,8 +103,26 @@ public final class KafkaServer implements AutoCloseable {
         return Admin.create(Map.of("bootstrap.servers", brokers()));
     }
 
-    /** Creates a topic with a new name, and waits until its partitions have leaders. */
-    public String createTopic(int partitions) {
+    @Override
+    public EngineSpec engine(String log) {
+        return EngineSpec.of(new EndpointUri(uri(log)), null, false);
+    }
+
+    @Override
+    public void write(String log, List<byte[]> records) {
+        try (var producer = producer(Map.of())) {
+            records.forEach(record -> producer.send(new ProducerRecord<>(log, new byte[] {'k'}, record)));
+        }
+    }
+
+    @Override
+    public void read(String log, Consumer<byte[]> reader) {
+        readAll(log, record -> reader.accept(record.value()));
+    }
+
+    /** Waits until its partitions have leaders. */
+    @Override
+    public String createLog(int partitions) {
         String topic = Servers.uniqueName("events");
         try (Admin admin = admin()) {
             admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1)))

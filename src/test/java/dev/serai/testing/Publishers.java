@@ -10,7 +10,6 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Calls a bus over HTTP, as its users do. */
@@ -51,14 +50,21 @@ public final class Publishers {
         assertThat(response.statusCode()).as(response.body()).isEqualTo(202);
     }
 
-    /** Events with the ids {@code from} up to {@code to}, spread over 50 keys, in batches. */
+    /** With {@code ?atomic=false}. */
+    public static HttpResponse<String> postEach(URI bus, String... events) {
+        return send(HttpRequest.newBuilder(bus.resolve("/api/events/pub?atomic=false"))
+                .POST(HttpRequest.BodyPublishers.ofString(Events.batch(events))));
+    }
+
+    /** Events with the ids {@code from} up to {@code to}, spread over 50 keys, in batches that need not be atomic. */
     public static void publishRange(URI bus, int from, int to) {
         for (int first = from; first < to; first += 500) {
-            publish(
+            HttpResponse<String> response = postEach(
                     bus,
                     IntStream.range(first, Math.min(to, first + 500))
                             .mapToObj(n -> Events.keyed(n, "k" + n % 50))
-                            .collect(Collectors.joining(",", "[", "]")));
+                            .toArray(String[]::new));
+            assertThat(response.statusCode()).as(response.body()).isEqualTo(202);
         }
     }
 }

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
 
@@ -39,6 +40,52 @@ public final class Servers {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** A program that Debian has under the same name, installed with apt if it is missing. */
+    static synchronized String program(String name) {
+        if (find(name).isEmpty()) {
+            String install = """
+                    [ "$(id -u)" = 0 ] || sudo='sudo -n'
+                    get() { $sudo env DEBIAN_FRONTEND=noninteractive apt-get "$@"; }
+                    get install -y "$0" || { get update && get install -y "$0"; } || { echo "Install $0, and try again."; exit 1; }
+                    """;
+            new Child(List.of("sh", "-c", install, name), Map.of(), HOME.resolve(name + "-install.log")).awaitSuccess();
+        }
+        return find(name).orElseThrow().toString();
+    }
+
+    /** Installs {@code src/test/servers/package.json} with npm, unless that was done since the file last changed. */
+    static synchronized Path nodeModules() {
+        Path packages = Path.of("src/test/servers/package.json");
+        Path folder = HOME.resolve("node");
+        Path installed = folder.resolve("installed.json");
+        try {
+            if (!Files.exists(installed) || Files.mismatch(installed, packages) >= 0) {
+                Files.write(Files.createDirectories(folder).resolve("package.json"), Files.readAllBytes(packages));
+                List<String> command = List.of(
+                        program("npm"),
+                        "install",
+                        "--prefix",
+                        folder.toString(),
+                        "--no-package-lock",
+                        "--no-audit",
+                        "--no-fund",
+                        "--ignore-scripts");
+                new Child(command, Map.of(), HOME.resolve("node-install.log")).awaitSuccess();
+                Files.write(installed, Files.readAllBytes(packages));
+            }
+            return folder.resolve("node_modules");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static Optional<Path> find(String program) {
+        return Stream.of((System.getenv("PATH") + ":/usr/sbin").split(":", -1))
+                .map(folder -> Path.of(folder, program))
+                .filter(Files::isExecutable)
+                .findFirst();
     }
 
     /** A new folder for one server's data. */

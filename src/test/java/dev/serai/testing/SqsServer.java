@@ -21,14 +21,17 @@ import software.amazon.awssdk.services.sqs.model.QueueDoesNotExistException;
 public final class SqsServer {
     private static SqsServer shared;
 
-    private final int port = Child.freePort();
-    private final SqsClient client = SqsClient.builder()
-            .endpointOverride(URI.create("http://127.0.0.1:" + port))
-            .region(Region.EU_WEST_1)
-            .credentialsProvider(StaticCredentialsProvider.create(AwsBasicCredentials.create("test", "test")))
-            .build();
+    private final int port;
+    private final SqsClient client;
 
-    private SqsServer() {
+    SqsServer(int port) {
+        this.port = port;
+        client = SqsClient.builder()
+                .endpointOverride(URI.create("http://127.0.0.1:" + port))
+                .region(Region.EU_WEST_1)
+                .credentialsProvider(StaticCredentialsProvider.create(AwsBasicCredentials.create("test", "test")))
+                .build();
+
         String classPath = Servers.classPath("elasticmq")
                 + File.pathSeparator
                 + Path.of("target/test-classes").toAbsolutePath();
@@ -41,7 +44,7 @@ public final class SqsServer {
 
     public static synchronized SqsServer shared() {
         if (shared == null) {
-            shared = new SqsServer();
+            shared = new SqsServer(Child.freePort());
         }
         return shared;
     }

@@ -1,11 +1,13 @@
 package dev.serai.testing;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.serai.runtime.Bootstrap;
 import dev.serai.runtime.PackedRoutes;
 import java.net.URI;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -75,6 +77,10 @@ public final class TestBus implements AutoCloseable {
     public TestBus awaitReady() throws Exception {
         bootstrap.ready().get(60, TimeUnit.SECONDS);
         return this;
+    }
+
+    public HttpResponse<String> post(String body) {
+        return Publishers.post(url(), body.getBytes(UTF_8));
     }
 
     public CamelContext context() {

@@ -21,6 +21,14 @@ public final class Yamls {
         return resource("Engine", "main", "uri: '" + uri + "'");
     }
 
+    public static String engine(Broker broker, String log) {
+        return resource("Engine", "main", broker.spec(log));
+    }
+
+    public static String feed(String spec) {
+        return resource("Feed", "in", spec);
+    }
+
     public static String subscription(String name, String uri) {
         return subscription(name, uri, "", "");
     }

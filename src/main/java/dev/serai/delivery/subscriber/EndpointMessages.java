@@ -2,60 +2,67 @@ package dev.serai.delivery.subscriber;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
-import dev.serai.catalog.Engine;
+import dev.serai.catalog.Adapters;
 import dev.serai.event.Binding;
-import dev.serai.event.Header;
+import dev.serai.event.Slice;
 import dev.serai.resource.EndpointUri;
 import dev.serai.resource.SubscriberSpec;
-import org.apache.camel.CamelContext;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import org.apache.camel.Exchange;
 import org.apache.camel.Message;
-import org.jspecify.annotations.Nullable;
 
 /** Writes events as the Camel messages that one subscriber's component understands. */
 final class EndpointMessages {
-    private static final String BYTES = "org.apache.kafka.common.serialization.ByteArraySerializer";
+    private static final String SQS_GROUP = "CamelAwsMessageGroupId";
+    private static final Pattern SQS_GROUP_NAME = Pattern.compile("[!-~]{1,128}");
 
     private final SubscriberSpec spec;
+    private final boolean sqs;
 
-    /** Null for any component but Kafka's. */
-    private final @Nullable String kafkaKeyHeader;
-
-    EndpointMessages(SubscriberSpec spec, CamelContext context) {
+    EndpointMessages(SubscriberSpec spec) {
         this.spec = spec;
-        this.kafkaKeyHeader = spec.uri().scheme().equals(Engine.KAFKA) ? kafkaKeyHeader(context) : null;
+        this.sqs = spec.uri().scheme().equals(Adapters.SQS);
     }
 
+    /** SQS's batch operation would cut an event at its commas, and report success when some pieces fail. */
     EndpointUri uri() {
-        return kafkaKeyHeader == null
+        return sqs
                 ? spec.uri()
-                : spec.uri().withDefault("keySerializer", BYTES).withDefault("valueSerializer", BYTES);
+                        .without("operation")
+                        .with("messageHeaderExceededLimit", "FAIL")
+                        .withDefault("messageGroupIdStrategy", "usePropertyValue")
+                : spec.uri();
     }
 
-    void fill(Message message, Parcel parcel) {
-        boolean kafka = kafkaKeyHeader != null;
-        Parcel.Content content = parcel.content(spec.mode(), kafka ? Binding.KAFKA : Binding.CAMEL);
-        // A subscriber's route may write into its body, and other subscriptions share these bytes.
-        message.setBody(content.body() == null ? null : content.body().bytes().clone());
+    void fill(Exchange exchange, Parcel parcel) {
+        Message message = exchange.getMessage();
+        Parcel.Content content = parcel.content(spec.mode(), Binding.CAMEL);
         spec.headers().forEach((name, value) -> message.setHeader(name, value.strip()));
-        for (Header header : content.headers()) {
-            byte[] value = requireNonNull(header.value());
-            message.setHeader(header.name(), kafka ? value : new String(value, UTF_8));
-        }
-        if (kafka && parcel.key() != null) {
-            message.setHeader(kafkaKeyHeader, parcel.key().getBytes(UTF_8));
+        content.headers()
+                .forEach(header -> message.setHeader(header.name(), new String(requireNonNull(header.value()), UTF_8)));
+        if (sqs) {
+            message.setBody(sqsText(requireNonNull(content.body())));
+            exchange.setProperty(SQS_GROUP, sqsGroup(requireNonNullElse(parcel.key(), exchange.getExchangeId())));
+        } else {
+            // A subscriber's route may write into its body, and other subscriptions share these bytes.
+            message.setBody(
+                    content.body() == null ? null : content.body().bytes().clone());
         }
     }
 
-    /** Camel has renamed this header, and the compiler would copy one version's name into this class. */
-    private static String kafkaKeyHeader(CamelContext context) {
-        try {
-            return (String) context.getClassResolver()
-                    .resolveMandatoryClass("org.apache.camel.component.kafka.KafkaConstants")
-                    .getField("KEY")
-                    .get(null);
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("camel-kafka has no KafkaConstants.KEY", e);
-        }
+    /** JSON can have two characters that SQS refuses or replaces, and only in strings, where an escape means the same. */
+    private static String sqsText(Slice json) {
+        return requireNonNull(json.text(), "SQS carries only text, and the event is not UTF-8")
+                .replace("\uFFFE", "\\uFFFE")
+                .replace("\uFFFF", "\\uFFFF");
+    }
+
+    private static String sqsGroup(String key) {
+        return SQS_GROUP_NAME.matcher(key).matches()
+                ? key
+                : UUID.nameUUIDFromBytes(key.getBytes(UTF_8)).toString();
     }
 }

@@ -1,6 +1,6 @@
 package dev.serai.delivery.subscriber;
 
-import dev.serai.catalog.Subscription;
+import dev.serai.catalog.Adapters;
 import dev.serai.concurrent.Loop;
 import dev.serai.event.Excerpt;
 import dev.serai.resource.SubscriberSpec;
@@ -34,7 +34,6 @@ final class EndpointSubscriber implements Subscriber {
             "java.util.concurrent.RejectedExecutionException",
             "org.apache.camel.ExchangeTimedOutException",
             "org.apache.camel.component.direct.DirectConsumerNotAvailableException",
-            "org.apache.kafka.common.errors.RetriableException",
             "software.amazon.awssdk.core.exception.SdkClientException");
 
     private final SubscriberSpec spec;
@@ -50,10 +49,10 @@ final class EndpointSubscriber implements Subscriber {
 
     private volatile @Nullable AsyncProducer producer;
 
-    EndpointSubscriber(Subscription subscription, CamelContext context, Loop loop, Executor blocking) {
-        this.spec = subscription.subscriber();
-        this.concurrency = subscription.concurrency();
-        this.messages = new EndpointMessages(spec, context);
+    EndpointSubscriber(SubscriberSpec spec, int concurrency, CamelContext context, Loop loop, Executor blocking) {
+        this.spec = spec;
+        this.concurrency = concurrency;
+        this.messages = new EndpointMessages(spec);
         this.secrets = new Secrets(spec);
         this.context = context;
         this.loop = loop;
@@ -66,15 +65,7 @@ final class EndpointSubscriber implements Subscriber {
             done.accept(Reply.away("earlier calls that timed out have not returned"));
             return;
         }
-        CompletableFuture<Reply> reply = new CompletableFuture<>();
-        Loop.Timer timer =
-                loop.schedule(spec.timeout().toNanos(), () -> reply.complete(Reply.timedOut(spec.timeout())));
-        reply.thenAcceptAsync(
-                first -> {
-                    timer.cancel();
-                    done.accept(first);
-                },
-                loop);
+        CompletableFuture<Reply> reply = Reply.within(spec.timeout(), loop, done);
         running.incrementAndGet();
         blocking.execute(() -> call(parcel, reply).thenAccept(ended -> {
             running.decrementAndGet();
@@ -104,7 +95,7 @@ final class EndpointSubscriber implements Subscriber {
         CompletableFuture<Reply> ended = new CompletableFuture<>();
         try {
             Exchange exchange = started.getEndpoint().createExchange(ExchangePattern.InOnly);
-            messages.fill(exchange.getMessage(), parcel);
+            messages.fill(exchange, parcel);
             started.process(exchange, sync -> ended.complete(reply(exchange)));
         } catch (RuntimeException | Error e) {
             ended.complete(failed(e));
@@ -142,6 +133,8 @@ final class EndpointSubscriber implements Subscriber {
                 .limit(20)
                 .flatMap(cause -> Stream.<Class<?>>iterate(cause.getClass(), Objects::nonNull, Class::getSuperclass))
                 .anyMatch(type -> AWAY.contains(type.getName()));
-        return away ? Reply.away(why) : Reply.error(why);
+        return away || (spec.uri().scheme().equals(Adapters.SQS) && SqsFaults.isAway(failure))
+                ? Reply.away(why)
+                : Reply.error(why);
     }
 }

@@ -1,6 +1,9 @@
 package dev.serai.delivery.subscriber;
 
+import dev.serai.concurrent.Loop;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +23,7 @@ public record Reply(
 
     public enum Kind {
         ACCEPTED,
-        /** A working subscriber does not want it: a redirect, or a 4xx but 429. */
+        /** A working subscriber does not want it: a redirect, a 4xx but 429, or a record that a broker will never take. */
         REFUSED,
         /** The subscriber or the event may be at fault: a 5xx that is not {@link #AWAY}, or an endpoint's exception. */
         ERROR,
@@ -40,6 +43,23 @@ public record Reply(
 
     public static Reply away(String why) {
         return new Reply(Kind.AWAY, 0, "the subscriber cannot be reached: " + why, null, null);
+    }
+
+    /** A reply to complete from any thread. {@code done} gets it on the loop, or the time-out if that comes first. */
+    static CompletableFuture<Reply> within(Duration timeout, Loop loop, Consumer<Reply> done) {
+        CompletableFuture<Reply> reply = new CompletableFuture<>();
+        Loop.Timer timer = loop.schedule(timeout.toNanos(), () -> reply.complete(timedOut(timeout)));
+        reply.thenAcceptAsync(
+                first -> {
+                    timer.cancel();
+                    done.accept(first);
+                },
+                loop);
+        return reply;
+    }
+
+    static Reply refused(String why) {
+        return new Reply(Kind.REFUSED, 0, "the subscriber cannot take it: " + why, null, null);
     }
 
     static Reply timedOut(Duration timeout) {

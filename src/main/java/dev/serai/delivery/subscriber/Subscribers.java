@@ -1,25 +1,49 @@
 package dev.serai.delivery.subscriber;
 
+import dev.serai.catalog.Adapters;
+import dev.serai.catalog.Catalog;
+import dev.serai.catalog.Feed;
 import dev.serai.catalog.Subscription;
 import dev.serai.concurrent.NettyLoop;
 import dev.serai.concurrent.Threads;
+import dev.serai.engine.Outlet;
+import dev.serai.resource.EndpointUri;
+import dev.serai.resource.SubscriberSpec;
 import java.time.Clock;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.camel.CamelContext;
+import org.jspecify.annotations.Nullable;
 
 /** Makes and keeps the subscriber of each subscription. */
 public final class Subscribers implements AutoCloseable {
     private final ExecutorService blocking = Threads.elastic("serai-subscriber");
+
+    /** Subscriptions with one address share its connections, and their writes its groups. */
+    private final Map<EndpointUri, Outlet> outlets = new HashMap<>();
+
+    private final NettyLoop loop;
+    private final CamelContext context;
+    private final HttpConnections connections;
     private final List<Subscriber> byOrdinal;
 
-    public Subscribers(List<Subscription> subscriptions, NettyLoop loop, CamelContext context, Clock clock) {
-        HttpConnections connections = new HttpConnections(loop, blocking, clock);
-        byOrdinal = subscriptions.stream()
-                .map(subscription -> subscription.subscriber().uri().isHttp()
-                        ? new HttpSubscriber(subscription.subscriber(), connections)
-                        : new EndpointSubscriber(subscription, context, loop, blocking))
-                .map(Subscriber.class::cast)
+    public Subscribers(Catalog catalog, Echoes echoes, NettyLoop loop, CamelContext context, Clock clock) {
+        this.loop = loop;
+        this.context = context;
+        this.connections = new HttpConnections(loop, blocking, clock);
+        Set<String> heard = catalog.feeds().stream()
+                .filter(feed -> feed.kind() == Feed.Kind.PUB_SUB)
+                .map(feed -> feed.spec().uri().scheme())
+                .collect(Collectors.toSet());
+        this.byOrdinal = catalog.subscriptions().stream()
+                .map(subscription -> make(
+                        subscription,
+                        heard.contains(subscription.subscriber().uri().scheme()) ? echoes : null))
                 .toList();
     }
 
@@ -31,5 +55,22 @@ public final class Subscribers implements AutoCloseable {
     public void close() {
         blocking.shutdownNow();
         byOrdinal.forEach(Subscriber::close);
+        outlets.values().forEach(Outlet::close);
+    }
+
+    private Subscriber make(Subscription subscription, @Nullable Echoes echoes) {
+        SubscriberSpec spec = subscription.subscriber();
+        if (Adapters.knows(spec.uri())) {
+            return new BrokerSubscriber(
+                    spec,
+                    outlets.computeIfAbsent(
+                            spec.uri(), uri -> Adapters.of(uri, context).outlet(uri, context)),
+                    loop,
+                    echoes);
+        }
+        Function<EndpointUri, Subscriber> plain = uri -> uri.isHttp()
+                ? new HttpSubscriber(spec.at(uri), connections)
+                : new EndpointSubscriber(spec.at(uri), subscription.concurrency(), context, loop, blocking);
+        return spec.uri().hasType() ? new TypedSubscriber(spec.uri(), plain, blocking) : plain.apply(spec.uri());
     }
 }

@@ -1,9 +1,11 @@
 package dev.serai.engine.kafka;
 
-import dev.serai.concurrent.Batcher;
 import dev.serai.concurrent.Threads;
+import dev.serai.engine.Append;
 import dev.serai.engine.AppendException;
-import dev.serai.event.Event;
+import dev.serai.engine.Appender;
+import dev.serai.engine.Log;
+import dev.serai.engine.Outgoing;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -12,9 +14,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,33 +28,31 @@ final class KafkaAppender implements AutoCloseable {
     private static final long PATIENCE_NANOS = Duration.ofMillis(2).toNanos();
 
     private final KafkaClients clients;
-    private final Function<Event, ProducerRecord<byte[], byte[]>> records;
-    private final ExecutorService flusher;
-    private final Batcher<KafkaAppend> queue;
+    private final KafkaTopics topics;
+    private final ExecutorService flusher = Threads.pool("serai-flush-Kafka", 1);
+    private final Appender queue = new Appender("Kafka", this::write);
     private @Nullable Producer<byte[], byte[]> producer;
     private Future<?> flush = CompletableFuture.completedFuture(null);
 
-    KafkaAppender(KafkaClients clients, String group, Function<Event, ProducerRecord<byte[], byte[]>> records) {
+    KafkaAppender(KafkaClients clients, KafkaTopics topics) {
         this.clients = clients;
-        this.records = records;
-        flusher = Threads.pool("serai-flush-" + group, 1);
-        queue = new Batcher<>("serai-append-" + group, this::write);
+        this.topics = topics;
     }
 
-    CompletableFuture<Void> append(List<Event> single) {
-        return KafkaAppend.queue(single, queue);
+    CompletableFuture<Void> append(Supplier<List<Outgoing>> single) {
+        return queue.append(single);
     }
 
     @Override
     public void close() {
         queue.close();
         if (producer != null) {
-            producer.close(KafkaClients.TIMEOUT);
+            producer.close(Log.TIMEOUT);
         }
         flusher.shutdownNow();
     }
 
-    private void write(List<KafkaAppend> group) {
+    private void write(List<Append> group) {
         group.forEach(this::send);
         // While a flush is under way the producer sends without lingering anyway.
         if (producer != null && flush.isDone()) {
@@ -68,23 +67,31 @@ final class KafkaAppender implements AutoCloseable {
         }
     }
 
-    private void send(KafkaAppend append) {
-        if (append.expire()) {
+    private void send(Append append) {
+        if (append.expire("Kafka is not taking records")) {
+            return;
+        }
+        String topic = append.record().topic();
+        try {
+            topics.beforeWriting(topic);
+        } catch (RuntimeException e) {
+            append.fail(KafkaRecords.explain(e, AppendException.Kind.UNAVAILABLE));
             return;
         }
         try {
             if (producer == null) {
                 producer = clients.producer(null);
             }
-            producer.send(records.apply(append.events().get(0)), (stored, failure) -> {
+            producer.send(KafkaRecords.write(append.record()), (stored, failure) -> {
                 if (failure == null) {
-                    append.done().complete(null);
+                    append.stored();
                 } else {
-                    append.done().completeExceptionally(KafkaAppend.explain(failure, AppendException.Kind.UNKNOWN));
+                    topics.doubt(topic);
+                    append.fail(KafkaRecords.explain(failure, AppendException.Kind.UNKNOWN));
                 }
             });
         } catch (RuntimeException e) {
-            append.done().completeExceptionally(KafkaAppend.explain(e, AppendException.Kind.UNAVAILABLE));
+            append.fail(KafkaRecords.explain(e, AppendException.Kind.UNAVAILABLE));
             // What send() throws, as against what it reports, leaves the producer unusable.
             if (producer != null) {
                 producer.close(Duration.ZERO);

@@ -1,13 +1,16 @@
 package dev.serai.engine.kafka;
 
+import static dev.serai.engine.Log.TIMEOUT;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.engine.Head;
-import java.time.Duration;
+import dev.serai.resource.EndpointUri;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.function.Function;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Endpoint;
 import org.apache.camel.component.kafka.KafkaClientFactory;
 import org.apache.camel.component.kafka.KafkaConfiguration;
 import org.apache.camel.component.kafka.KafkaEndpoint;
@@ -26,20 +29,22 @@ import org.jspecify.annotations.Nullable;
  * applies wherever the endpoint leaves an option at Camel's default.
  */
 final class KafkaClients {
-    /** How long any one call may wait for the cluster. */
-    static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     private final KafkaEndpoint endpoint;
     private final KafkaClientFactory factory;
 
-    KafkaClients(KafkaEndpoint endpoint) {
-        this.endpoint = endpoint;
+    KafkaClients(EndpointUri uri, CamelContext context) {
+        this.endpoint = requireBrokers(uri.withPath("serai").create(context));
         this.factory = requireNonNullElse(
                 endpoint.getKafkaClientFactory(), endpoint.getComponent().getKafkaClientFactory());
     }
 
-    String topic() {
-        return endpoint.getConfiguration().getTopic();
+    static KafkaEndpoint requireBrokers(Endpoint endpoint) {
+        KafkaEndpoint kafka = (KafkaEndpoint) endpoint;
+        if (kafka.getServiceUrl() == null) {
+            throw new IllegalArgumentException("names no server; write it like kafka:orders?brokers=127.0.0.1:9092");
+        }
+        return kafka;
     }
 
     /** A member of the group that shares the partitions. */

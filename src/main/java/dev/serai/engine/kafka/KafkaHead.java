@@ -2,6 +2,7 @@ package dev.serai.engine.kafka;
 
 import dev.serai.engine.Batch;
 import dev.serai.engine.Head;
+import dev.serai.engine.Log;
 import dev.serai.engine.LogRecord;
 import dev.serai.engine.Position;
 import dev.serai.http.Listener;
@@ -33,10 +34,14 @@ final class KafkaHead implements Head, ConsumerRebalanceListener {
     /** The open partitions, each with the offset that its last batch ended at. */
     private final Map<TopicPartition, Long> open = new HashMap<>();
 
-    KafkaHead(Consumer<byte[], byte[]> consumer, String topic, Listener listener) {
+    KafkaHead(Consumer<byte[], byte[]> consumer, KafkaAddress address, Listener listener) {
         this.consumer = consumer;
         this.listener = listener;
-        consumer.subscribe(List.of(topic), this);
+        if (address.pattern() != null) {
+            consumer.subscribe(address.pattern(), this);
+        } else {
+            consumer.subscribe(address.names(), this);
+        }
     }
 
     @Override
@@ -114,7 +119,7 @@ final class KafkaHead implements Head, ConsumerRebalanceListener {
 
     @Override
     public void close() {
-        consumer.close(KafkaClients.TIMEOUT.dividedBy(2));
+        consumer.close(Log.TIMEOUT.dividedBy(2));
     }
 
     /** The consumer's position also passes transaction markers and aborted records. It is unknown while a leader changes. */

@@ -1,84 +1,78 @@
 package dev.serai.engine.kafka;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.serai.engine.Batch;
 import dev.serai.engine.Head;
 import dev.serai.engine.Log;
+import dev.serai.engine.Outgoing;
 import dev.serai.engine.Position;
+import dev.serai.engine.Ranges;
 import dev.serai.engine.State;
 import dev.serai.event.Binding;
 import dev.serai.event.Event;
-import dev.serai.event.RawRecord;
 import dev.serai.resource.EngineSpec;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.apache.camel.CamelContext;
-import org.apache.camel.component.kafka.KafkaEndpoint;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
-/** One topic. The bus's group on it is {@code BUS.TOPIC}, and its state lies in {@code BUS.TOPIC.state}. */
-public final class KafkaLog implements Log {
-    private record Connected(
-            KafkaTopics topics,
-            KafkaAppender appender,
-            KafkaTransactions transactions,
-            KafkaState state,
-            KafkaReaders readers) {}
-
+/** Some topics. The bus's group on them is {@code BUS.NAME}, after the first topic or, for a pattern, the engine. */
+final class KafkaLog implements Log {
     private final KafkaClients clients;
-    private final String topic;
+    private final KafkaAddress address;
     private final String group;
     private final EngineSpec spec;
-    private volatile @Nullable Connected connected;
+    private final KafkaTopics topics;
+    private final KafkaAppender singles;
+    private final KafkaTransactions batches;
+    private final Ranges ranges;
+    private volatile @Nullable KafkaState state;
 
-    public KafkaLog(String bus, EngineSpec spec, CamelContext context) {
-        this.clients = new KafkaClients((KafkaEndpoint) spec.uri().create(context));
-        this.topic = clients.topic();
-        this.group = bus + "." + topic;
+    KafkaLog(String bus, String engine, EngineSpec spec, KafkaClients clients) {
+        this.clients = clients;
+        this.address = KafkaAddress.of(spec.uri(), spec.types());
+        this.group = bus + "."
+                + (address.names().isEmpty() ? engine : address.names().get(0));
         this.spec = spec;
+        this.topics = new KafkaTopics(clients);
+        this.singles = new KafkaAppender(clients, topics);
+        this.batches = new KafkaTransactions(clients, topics, group);
+        this.ranges = new Ranges(() -> new KafkaScan(clients.reader()));
+    }
+
+    @Override
+    public boolean isWritable() {
+        return address.target() != null;
     }
 
     @Override
     public synchronized void prepare() {
-        if (connected != null) {
-            return;
-        }
-        KafkaTopics topics = new KafkaTopics(clients.admin());
-        try {
-            topics.ensure(new NewTopic(topic, Optional.empty(), Optional.empty()));
-            KafkaState state = KafkaState.open(group + ".state", topics, clients);
-            connected = new Connected(
-                    topics,
-                    new KafkaAppender(clients, group, this::record),
-                    new KafkaTransactions(clients, group, this::record),
-                    state,
-                    new KafkaReaders(clients));
-        } catch (RuntimeException e) {
-            topics.close();
-            throw e;
+        address.names().forEach(topic -> topics.ensure(new NewTopic(topic, Optional.empty(), Optional.empty())));
+        if (state == null) {
+            state = KafkaState.open(group + KafkaAddress.STATE, topics, clients);
         }
     }
 
     @Override
     public CompletableFuture<Void> append(List<Event> events) {
         return events.size() == 1
-                ? connected().appender().append(events)
-                : connected().transactions().append(events);
+                ? singles.append(() -> List.of(record(events.get(0))))
+                : batches.append(() -> events.stream().map(this::record).toList());
     }
 
     @Override
     public Map<String, Position> starts() {
-        return connected().topics().positions(topic, OffsetSpec.earliest());
+        return topics.positions(topics.names(address), OffsetSpec.earliest());
     }
 
     @Override
     public Map<String, Position> ends() {
-        return connected().topics().positions(topic, OffsetSpec.latest());
+        return topics.positions(topics.names(address), OffsetSpec.latest());
     }
 
     @Override
@@ -86,48 +80,36 @@ public final class KafkaLog implements Log {
         // The ends come first, so that a record that arrives between the two questions is not passed over.
         Map<String, Position> positions = ends();
         positions.putAll(
-                connected().topics().positions(topic, OffsetSpec.forTimestamp(Math.max(0, time.toEpochMilli()))));
+                topics.positions(topics.names(address), OffsetSpec.forTimestamp(Math.max(0, time.toEpochMilli()))));
         return positions;
     }
 
     @Override
     public Batch read(String partition, Position from, Position until, int maxRecords, int maxBytes) {
-        return connected().readers().read(partition, from, until, maxRecords, maxBytes);
+        return ranges.read(partition, from, until, maxRecords, maxBytes);
     }
 
     @Override
     public Head follow(Head.Listener listener) {
-        return new KafkaHead(clients.member(group), topic, listener);
+        return new KafkaHead(clients.member(group), address, listener);
     }
 
     @Override
     public State state() {
-        return connected().state();
+        return requireNonNull(state, "not connected to Kafka");
     }
 
     @Override
     public synchronized void close() {
-        Connected open = connected;
-        connected = null;
-        if (open != null) {
-            open.appender().close();
-            open.transactions().close();
-            open.readers().close();
-            open.state().close();
-            open.topics().close();
-        }
+        singles.close();
+        batches.close();
+        ranges.close();
+        Optional.ofNullable(state).ifPresent(KafkaState::close);
+        state = null;
+        topics.close();
     }
 
-    private ProducerRecord<byte[], byte[]> record(Event event) {
-        RawRecord binary = spec.format() == EngineSpec.Format.BINARY ? Binding.KAFKA.binary(event) : null;
-        return KafkaRecords.write(topic, binary != null ? binary : Binding.KAFKA.structured(event));
-    }
-
-    private Connected connected() {
-        Connected open = connected;
-        if (open == null) {
-            throw new IllegalStateException("not connected to the Kafka topic " + topic);
-        }
-        return open;
+    private Outgoing record(Event event) {
+        return Outgoing.of(event, requireNonNull(address.target()), spec.format(), Binding.KAFKA);
     }
 }

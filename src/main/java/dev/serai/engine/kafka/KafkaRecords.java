@@ -1,15 +1,24 @@
 package dev.serai.engine.kafka;
 
+import dev.serai.engine.AppendException;
 import dev.serai.engine.LogRecord;
+import dev.serai.engine.Outgoing;
 import dev.serai.engine.Position;
 import dev.serai.event.Binding;
+import dev.serai.event.Excerpt;
 import dev.serai.event.Header;
 import dev.serai.event.RawRecord;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.RecordBatchTooLargeException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.header.Headers;
+import org.jspecify.annotations.Nullable;
 
 /** Between Kafka's types and the engine contract's. */
 final class KafkaRecords {
@@ -25,21 +34,42 @@ final class KafkaRecords {
     }
 
     static LogRecord read(ConsumerRecord<byte[], byte[]> record) {
-        List<Header> headers = new ArrayList<>();
-        for (org.apache.kafka.common.header.Header header : record.headers()) {
-            headers.add(new Header(header.key(), header.value()));
-        }
         return new LogRecord(
-                Position.of(record.offset()),
-                record.timestamp(),
-                new RawRecord(Binding.KAFKA, headers, record.key(), record.value()));
+                Position.of(record.offset()), record.timestamp(), raw(record.headers(), record.key(), record.value()));
     }
 
-    static ProducerRecord<byte[], byte[]> write(String topic, RawRecord raw) {
-        ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, raw.key(), raw.body());
+    static RawRecord raw(Headers all, byte @Nullable [] key, byte @Nullable [] value) {
+        List<Header> headers = new ArrayList<>();
+        for (org.apache.kafka.common.header.Header header : all) {
+            headers.add(new Header(header.key(), header.value()));
+        }
+        return new RawRecord(Binding.KAFKA, headers, key, value);
+    }
+
+    static ProducerRecord<byte[], byte[]> write(Outgoing outgoing) {
+        RawRecord raw = outgoing.raw();
+        ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(outgoing.topic(), raw.key(), raw.body());
         for (Header header : raw.headers()) {
             record.headers().add(header.name(), header.value());
         }
         return record;
+    }
+
+    static AppendException explain(Exception failure, AppendException.Kind otherwise) {
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof AppendException known) {
+                return known;
+            }
+            if (cause instanceof RecordTooLargeException || cause instanceof RecordBatchTooLargeException) {
+                return new AppendException(
+                        AppendException.Kind.TOO_LARGE,
+                        "the event is larger than its Kafka topic takes (max.message.bytes)",
+                        failure);
+            }
+            if (cause instanceof InvalidRecordException || cause instanceof InvalidTopicException) {
+                return AppendException.refused("Kafka refused it: " + Excerpt.of(cause));
+            }
+        }
+        return new AppendException(otherwise, "Kafka did not confirm it: " + Excerpt.of(failure), failure);
     }
 }

@@ -3,7 +3,9 @@ package dev.serai.engine.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.serai.engine.Log;
 import dev.serai.engine.State;
+import dev.serai.engine.UnusableEngineException;
 import dev.serai.event.Excerpt;
 import java.time.Duration;
 import java.util.Collections;
@@ -62,7 +64,7 @@ final class KafkaState implements State, AutoCloseable {
                         TopicConfig.SEGMENT_MS_CONFIG,
                                 String.valueOf(Duration.ofMinutes(30).toMillis()))));
         if (topics.expires(topic)) {
-            throw new IllegalStateException("the topic " + topic
+            throw new UnusableEngineException("the topic " + topic
                     + " would forget the subscriptions' positions; set its cleanup.policy to compact");
         }
         return new KafkaState(topic, clients);
@@ -81,7 +83,7 @@ final class KafkaState implements State, AutoCloseable {
         Map<String, Entry> claims = new HashMap<>();
         changes.forEach((key, entry) -> {
             if (entry.version() >= version(key)) {
-                claims.put(key, new Entry(entry.value(), entry.version() + 1));
+                claims.put(key, entry.written());
             }
         });
         Map<Long, String> keyByOffset = send(claims);
@@ -106,13 +108,13 @@ final class KafkaState implements State, AutoCloseable {
     /** Returns the offsets of the winners that it read. */
     private Set<Long> readUntil(long end) {
         Set<Long> winners = new HashSet<>();
-        long deadline = System.nanoTime() + KafkaClients.TIMEOUT.toNanos();
+        long deadline = System.nanoTime() + Log.TIMEOUT.toNanos();
         while (consumer.position(partition) < end) {
             if (System.nanoTime() - deadline > 0) {
                 throw new TimeoutException("no records came from " + partition.topic());
             }
             for (ConsumerRecord<byte[], byte[]> record : poll()) {
-                deadline = System.nanoTime() + KafkaClients.TIMEOUT.toNanos();
+                deadline = System.nanoTime() + Log.TIMEOUT.toNanos();
                 if (apply(record)) {
                     winners.add(record.offset());
                 }
@@ -141,9 +143,7 @@ final class KafkaState implements State, AutoCloseable {
             endInLoser.remove(key);
             return false;
         }
-        String text = new String(record.value(), UTF_8);
-        int space = text.indexOf(' ');
-        Entry entry = new Entry(text.substring(space + 1), Long.parseLong(text.substring(0, space)));
+        Entry entry = Entry.unpack(new String(record.value(), UTF_8));
         boolean wins = entry.version() > version(key);
         if (wins) {
             entries.put(key, entry);
@@ -161,8 +161,7 @@ final class KafkaState implements State, AutoCloseable {
         try {
             Map<String, Future<RecordMetadata>> sent = new HashMap<>();
             for (Map.Entry<String, Entry> record : records.entrySet()) {
-                byte[] value =
-                        (record.getValue().version() + " " + record.getValue().value()).getBytes(UTF_8);
+                byte[] value = record.getValue().pack().getBytes(UTF_8);
                 var future = producer()
                         .send(new ProducerRecord<>(
                                 partition.topic(), 0, record.getKey().getBytes(UTF_8), value));

@@ -1,69 +1,71 @@
 package dev.serai.engine.kafka;
 
-import dev.serai.concurrent.Batcher;
+import dev.serai.engine.Append;
 import dev.serai.engine.AppendException;
-import dev.serai.event.Event;
+import dev.serai.engine.Appender;
+import dev.serai.engine.Log;
+import dev.serai.engine.Outgoing;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Writes batches atomically, as many to a transaction as are waiting. */
 final class KafkaTransactions implements AutoCloseable {
     private final KafkaClients clients;
-    private final Function<Event, ProducerRecord<byte[], byte[]>> records;
+    private final KafkaTopics topics;
     private final String id;
-    private final Batcher<KafkaAppend> queue;
+    private final Appender queue = new Appender("Kafka", this::write);
     private @Nullable Producer<byte[], byte[]> producer;
 
-    KafkaTransactions(KafkaClients clients, String group, Function<Event, ProducerRecord<byte[], byte[]>> records) {
+    KafkaTransactions(KafkaClients clients, KafkaTopics topics, String group) {
         this.clients = clients;
-        this.records = records;
-        id = group + "." + UUID.randomUUID();
-        queue = new Batcher<>("serai-transact-" + group, this::write);
+        this.topics = topics;
+        this.id = group + "." + UUID.randomUUID();
     }
 
-    CompletableFuture<Void> append(List<Event> batch) {
-        return KafkaAppend.queue(batch, queue);
+    CompletableFuture<Void> append(Supplier<List<Outgoing>> batch) {
+        return queue.append(batch);
     }
 
     @Override
     public void close() {
         queue.close();
         if (producer != null) {
-            producer.close(KafkaClients.TIMEOUT);
+            producer.close(Log.TIMEOUT);
         }
     }
 
-    private void write(List<KafkaAppend> waiting) {
-        List<KafkaAppend> group =
-                waiting.stream().filter(append -> !append.expire()).toList();
-        if (group.isEmpty()) {
-            return;
-        }
+    private void write(List<Append> group) {
         AppendException.Kind ifItFails = AppendException.Kind.UNAVAILABLE;
         try {
+            records(group).forEach(record -> topics.beforeWriting(record.topic()));
             Producer<byte[], byte[]> open = begin();
             send(open, group);
             ifItFails = AppendException.Kind.UNKNOWN;
             open.commitTransaction();
-            group.forEach(append -> append.done().complete(null));
+            group.forEach(Append::stored);
         } catch (RuntimeException | ExecutionException | InterruptedException e) {
-            AppendException failure = KafkaAppend.explain(e, ifItFails);
+            AppendException failure = KafkaRecords.explain(e, ifItFails);
+            records(group).forEach(record -> topics.doubt(record.topic()));
             abort();
             if (failure.kind() != ifItFails && group.size() > 1) {
                 // One batch is at fault, and the others must not share its answer.
                 group.forEach(append -> write(List.of(append)));
             } else {
-                group.forEach(append -> append.done().completeExceptionally(failure));
+                group.forEach(append -> append.fail(failure));
             }
         }
+    }
+
+    private static Stream<Outgoing> records(List<Append> group) {
+        return group.stream().flatMap(append -> append.records().stream());
     }
 
     private Producer<byte[], byte[]> begin() {
@@ -75,11 +77,11 @@ final class KafkaTransactions implements AutoCloseable {
         return producer;
     }
 
-    private void send(Producer<byte[], byte[]> open, List<KafkaAppend> group)
+    private void send(Producer<byte[], byte[]> open, List<Append> group)
             throws ExecutionException, InterruptedException {
-        for (KafkaAppend append : group) {
-            for (Event event : append.events()) {
-                Future<?> sent = open.send(records.apply(event));
+        for (Append append : group) {
+            for (Outgoing record : append.records()) {
+                Future<?> sent = open.send(KafkaRecords.write(record));
                 if (sent.isDone()) {
                     // Without metadata each send would wait out its own time-out.
                     sent.get();

@@ -6,7 +6,9 @@ import dev.serai.engine.Head;
 import dev.serai.engine.Log;
 import dev.serai.engine.LogRecord;
 import dev.serai.engine.Position;
+import dev.serai.engine.PositionGoneException;
 import dev.serai.engine.State;
+import dev.serai.engine.Trimmable;
 import dev.serai.event.Binding;
 import dev.serai.event.Event;
 import dev.serai.event.Excerpt;
@@ -27,10 +29,11 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** A log in the data folder, which one process at a time owns by a file lock. */
-public final class LocalLog implements Log {
+public final class LocalLog implements Log, Trimmable {
     static final String PARTITION = "0";
 
     /** SQLite numbers rows from 1, and positions start at 0. */
@@ -43,13 +46,15 @@ public final class LocalLog implements Log {
 
     private final FileChannel lock;
     private final Database database;
+    private final String bus;
     private final Clock clock;
     private final Object appended = new Object();
     private long end;
     private boolean closed;
 
     /** Opens the file now, so that a folder in use or of a newer format stops the start. */
-    public LocalLog(Path dataFolder, String name, Clock clock) {
+    public LocalLog(Path dataFolder, String bus, String name, Clock clock) {
+        this.bus = bus;
         Path folder = dataFolder.resolve("engines");
         this.clock = clock;
         lock = lock(folder, name);
@@ -69,7 +74,8 @@ public final class LocalLog implements Log {
     public CompletableFuture<Void> append(List<Event> events) {
         List<byte[]> records = events.stream().map(StructuredFormat::writeExact).toList();
         return database.write(sql -> {
-                    long now = clock.millis();
+                    // Times never fall, so that one look at their index finds the first record from a time.
+                    long now = Math.max(clock.millis(), sql.number("SELECT coalesce(max(stored_at), 0) FROM events"));
                     for (byte[] record : records) {
                         sql.update("INSERT INTO events (stored_at, event) VALUES (?, ?)", now, record);
                     }
@@ -100,8 +106,8 @@ public final class LocalLog implements Log {
     @Override
     public Map<String, Position> positionsAt(Instant time) {
         return position(
-                "SELECT coalesce(min(number) - 1, (" + END
-                        + ")) FROM events INDEXED BY events_by_time WHERE stored_at >= ?",
+                "SELECT coalesce((SELECT number - 1 FROM events WHERE stored_at >= ? ORDER BY stored_at, number LIMIT 1), ("
+                        + END + "))",
                 time.toEpochMilli());
     }
 
@@ -116,11 +122,17 @@ public final class LocalLog implements Log {
                     next,
                     limit)) {
                 for (long bytes = 0; records.size() < maxRecords && bytes < maxBytes && rows.next(); ) {
+                    if (rows.getLong(1) - 1 > next) {
+                        throw new PositionGoneException(Position.of(rows.getLong(1) - 1));
+                    }
                     next = rows.getLong(1);
                     RawRecord raw = new RawRecord(Binding.HTTP, List.of(), null, rows.getBytes(3));
                     records.add(new LogRecord(Position.of(next - 1), rows.getLong(2), raw));
                     bytes += raw.size();
                 }
+            }
+            if (records.isEmpty() && next < limit) {
+                throw new PositionGoneException(until);
             }
             return new Batch(partition, records, Position.of(next).min(until));
         });
@@ -134,6 +146,34 @@ public final class LocalLog implements Log {
     @Override
     public State state() {
         return new LocalState(database);
+    }
+
+    @Override
+    public Optional<Trimmable> trimmable() {
+        return Optional.of(this);
+    }
+
+    /** The file does not shrink, and its free pages are used again. */
+    @Override
+    public long bytes() {
+        return database.read(sql -> (sql.number("PRAGMA page_count") - sql.number("PRAGMA freelist_count"))
+                * sql.number("PRAGMA page_size"));
+    }
+
+    @Override
+    public Map<String, State> states() {
+        return Map.of(bus, state());
+    }
+
+    /** The last row stays, or SQLite would number the next from 1 again. */
+    @Override
+    public boolean trim(Position before) {
+        return database.write(sql -> sql.update(
+                                "DELETE FROM events WHERE number <= min(?, (" + END
+                                        + ") - 1, (SELECT min(number) + 999 FROM events))",
+                                before.offset()))
+                        .join()
+                > 0;
     }
 
     @Override

@@ -12,6 +12,7 @@ import dev.serai.engine.Position;
 import dev.serai.engine.PositionGoneException;
 import dev.serai.engine.State;
 import dev.serai.event.Event;
+import dev.serai.resource.Defaults;
 import dev.serai.resource.EndpointUri;
 import dev.serai.resource.EngineSpec;
 import dev.serai.testing.Events;
@@ -32,11 +33,11 @@ import org.junit.jupiter.api.Test;
 @Tag("slow")
 class KafkaLogTest extends LogContract {
     private final KafkaServer kafka = KafkaServer.shared();
-    private final String topic = kafka.createTopic(3);
+    private final String topic = kafka.createLog(3);
 
     @Override
-    protected Log open() {
-        return open("bus", topic, EngineSpec.Format.STRUCTURED);
+    protected Log open(String bus) {
+        return open(bus, topic, EngineSpec.Format.STRUCTURED);
     }
 
     @Test
@@ -91,7 +92,7 @@ class KafkaLogTest extends LogContract {
 
     @Test
     void ofTwoWritersOneWinsAndCompactionWouldKeepItsValue() {
-        try (Log other = open()) {
+        try (Log other = open("bus")) {
             other.prepare();
             assertThat(log().state().write(Map.of("key", new State.Entry("winner", 0))))
                     .containsOnly("key");
@@ -100,7 +101,7 @@ class KafkaLogTest extends LogContract {
             assertThat(other.state().read("")).isEqualTo(Map.of("key", new State.Entry("winner", 1)));
         }
         List<String> values = new ArrayList<>();
-        kafka.readAll("bus." + topic + ".state", record -> values.add(new String(record.value(), UTF_8)));
+        kafka.readAll("bus." + topic + ".serai-state", record -> values.add(new String(record.value(), UTF_8)));
         assertThat(values).containsExactly("1 winner", "1 loser", "1 winner");
     }
 
@@ -117,7 +118,7 @@ class KafkaLogTest extends LogContract {
     void aStateTopicThatForgetsIsRefused() throws Exception {
         try (Admin admin = kafka.admin();
                 Log forgetful = open("forgetful", topic, EngineSpec.Format.STRUCTURED)) {
-            admin.createTopics(List.of(new NewTopic("forgetful." + topic + ".state", 1, (short) 1)))
+            admin.createTopics(List.of(new NewTopic("forgetful." + topic + ".serai-state", 1, (short) 1)))
                     .all()
                     .get();
             assertThatThrownBy(forgetful::prepare).hasMessageContaining("set its cleanup.policy to compact");
@@ -142,7 +143,8 @@ class KafkaLogTest extends LogContract {
     }
 
     private Log open(String bus, String name, EngineSpec.Format format) {
-        return new KafkaLog(
-                bus, new EngineSpec(new EndpointUri(kafka.uri(name)), null, format, false), new DefaultCamelContext());
+        EngineSpec spec =
+                new EngineSpec(new EndpointUri(kafka.uri(name)), null, format, false, null, null, null, Defaults.NONE);
+        return new KafkaAdapter().log(bus, "main", spec, new DefaultCamelContext());
     }
 }

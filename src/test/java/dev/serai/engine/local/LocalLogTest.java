@@ -14,12 +14,12 @@ class LocalLogTest extends LogContract {
     Path folder;
 
     @Override
-    protected Log open() {
-        return new LocalLog(folder, "main", Clock.systemUTC());
+    protected Log open(String bus) {
+        return new LocalLog(folder, bus, "main", Clock.systemUTC());
     }
 
     @Test
     void aSecondUserOfTheFolderIsRefused() {
-        assertThatThrownBy(this::open).hasMessageContaining("another Serai is using the engine main");
+        assertThatThrownBy(() -> open("bus")).hasMessageContaining("another Serai is using the engine main");
     }
 }

@@ -1,24 +1,23 @@
-package dev.serai.delivery;
+package dev.serai.engine;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.serai.engine.State;
 import dev.serai.event.Excerpt;
 
-/** The JSON of what delivery keeps in an engine's state. Each value names its format, and a newer one is refused. */
-final class StateFormat {
+/** The JSON of what a bus keeps in an engine's state. Each value names its format, and a newer one is refused. */
+public final class StateFormat {
     private static final int FORMAT = 1;
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private StateFormat() {}
 
-    static ObjectNode create() {
+    public static ObjectNode create() {
         return JSON.createObjectNode().put("format", FORMAT);
     }
 
-    static JsonNode parse(String key, State.Entry entry) {
+    public static JsonNode parse(String key, State.Entry entry) {
         JsonNode value;
         try {
             value = JSON.readTree(entry.value());

@@ -1,10 +1,10 @@
-package dev.serai.delivery;
+package dev.serai.engine;
 
 /** An engine cannot be used as it is configured, and trying again will not help. */
-final class UnusableEngineException extends RuntimeException {
+public final class UnusableEngineException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    UnusableEngineException(String message) {
+    public UnusableEngineException(String message) {
         super(message, null, false, false);
     }
 }

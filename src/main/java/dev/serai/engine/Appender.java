@@ -1,0 +1,50 @@
+package dev.serai.engine;
+
+import dev.serai.concurrent.Batcher;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** Encodes and writes appends on a thread of its own, all that are waiting as one group, because clients block. */
+public final class Appender implements AutoCloseable {
+    private final String broker;
+    private final Consumer<List<Append>> writer;
+    private final Batcher<Append> queue;
+
+    /** The writer sees that each append is answered, at once or later. What it throws answers those that are not yet. */
+    public Appender(String broker, Consumer<List<Append>> writer) {
+        this.broker = broker;
+        this.writer = writer;
+        this.queue = new Batcher<>("serai-append-" + broker, this::write);
+    }
+
+    /** The encoder may refuse by throwing an {@link AppendException}. */
+    public CompletableFuture<Void> append(Supplier<List<Outgoing>> encoder) {
+        Append append = new Append(encoder);
+        if (!queue.offer(append)) {
+            append.fail(new AppendException(AppendException.Kind.UNAVAILABLE, "the bus is stopping", null));
+        }
+        return append.done();
+    }
+
+    /** Waits for what is queued to be written. */
+    @Override
+    public void close() {
+        queue.close();
+    }
+
+    private void write(List<Append> group) {
+        String late = broker + " is not taking records";
+        group.removeIf(append -> append.expire(late) || !append.encode());
+        try {
+            if (!group.isEmpty()) {
+                writer.accept(group);
+            }
+        } catch (RuntimeException | LinkageError e) {
+            AppendException failure =
+                    e instanceof AppendException known ? known : AppendException.unconfirmed(broker, e);
+            group.forEach(append -> append.fail(failure));
+        }
+    }
+}

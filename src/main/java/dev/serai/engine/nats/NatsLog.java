@@ -1,0 +1,187 @@
+package dev.serai.engine.nats;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.serai.engine.Batch;
+import dev.serai.engine.Head;
+import dev.serai.engine.LeasedHead;
+import dev.serai.engine.Log;
+import dev.serai.engine.Outgoing;
+import dev.serai.engine.Position;
+import dev.serai.engine.Ranges;
+import dev.serai.engine.Scan;
+import dev.serai.engine.State;
+import dev.serai.engine.Topic;
+import dev.serai.event.Binding;
+import dev.serai.event.Event;
+import dev.serai.resource.EngineSpec;
+import io.nats.client.api.ConsumerConfiguration;
+import io.nats.client.api.DeliverPolicy;
+import io.nats.client.api.StorageType;
+import io.nats.client.api.StreamConfiguration;
+import io.nats.client.api.StreamState;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Some subjects of one JetStream stream, which is one partition. */
+final class NatsLog implements Log {
+    private record Found(String stream, NatsState state) {}
+
+    private static final Logger LOG = LoggerFactory.getLogger(NatsLog.class);
+
+    private final String bus;
+    private final String engine;
+    private final EngineSpec spec;
+    private final Nats nats;
+    private final Subjects subjects;
+    private final @Nullable Topic target;
+    private final @Nullable String named;
+    private final NatsWriter writer;
+    private final Ranges ranges = new Ranges(this::scan);
+    private final String self = UUID.randomUUID().toString();
+    private volatile @Nullable Found found;
+
+    NatsLog(String bus, String engine, EngineSpec spec, Nats nats) {
+        this.bus = bus;
+        this.engine = engine;
+        this.spec = spec;
+        this.nats = nats;
+        this.subjects = Subjects.of(spec.uri().path(), spec.types());
+        this.target = Subjects.target(spec.uri().path());
+        this.named = Optional.ofNullable(spec.stream())
+                .or(() -> spec.uri().option("jetstreamName"))
+                .orElse(null);
+        this.writer = new NatsWriter(nats, true);
+        if (named == null && subjects.filters().contains(">")) {
+            throw new IllegalArgumentException(
+                    "stands for every subject; put a prefix in it, list types that start with a word and a dot, or name a stream");
+        }
+        if (named != null && !named.matches("[\\w-]{1,200}")) {
+            throw new IllegalArgumentException("the name of its stream may have only letters, digits, '-' and '_'");
+        }
+    }
+
+    @Override
+    public boolean isWritable() {
+        return target != null;
+    }
+
+    @Override
+    public synchronized void prepare() {
+        found = nats.call(connection -> {
+            StreamConfiguration stream = NatsStreams.ensure(connection, named, engine, subjects);
+            NatsState state = new NatsState(
+                    nats, "serai-" + stream.getName(), bus, spec.uri().path());
+            state.ensure(connection, stream.getReplicas());
+            if (found == null) {
+                reportRisks(stream);
+            }
+            return new Found(stream.getName(), state);
+        });
+    }
+
+    @Override
+    public CompletableFuture<Void> append(List<Event> events) {
+        return writer.append(() -> Outgoing.asOne(events, requireNonNull(target), spec.format(), Binding.NATS));
+    }
+
+    @Override
+    public Map<String, Position> starts() {
+        return Map.of(stream(), Position.of(Math.max(1, bounds().getFirstSequence())));
+    }
+
+    @Override
+    public Map<String, Position> ends() {
+        return Map.of(stream(), Position.of(bounds().getLastSequence() + 1));
+    }
+
+    /** A new consumer counts as having delivered all that lies before its start. */
+    @Override
+    public Map<String, Position> positionsAt(Instant time) {
+        Position end = requireNonNull(ends().get(stream()));
+        long before = nats.call(connection -> {
+            String consumer = NatsScan.consumer(
+                    connection,
+                    stream(),
+                    ConsumerConfiguration.builder()
+                            .deliverPolicy(DeliverPolicy.ByStartTime)
+                            .startTime(time.atZone(ZoneOffset.UTC)));
+            long delivered = Nats.streams(connection)
+                    .getConsumerInfo(stream(), consumer)
+                    .getDelivered()
+                    .getStreamSequence();
+            NatsScan.forget(connection, stream(), consumer);
+            return delivered;
+        });
+        return Map.of(
+                stream(),
+                Position.of(before + 1)
+                        .max(requireNonNull(starts().get(stream())))
+                        .min(end));
+    }
+
+    @Override
+    public Batch read(String partition, Position from, Position until, int maxRecords, int maxBytes) {
+        return ranges.read(partition, from, until, maxRecords, maxBytes);
+    }
+
+    @Override
+    public Head follow(Head.Listener listener) {
+        return new LeasedHead(state(), self, () -> List.of(Set.of(stream())), this::scan, listener);
+    }
+
+    @Override
+    public State state() {
+        return found().state();
+    }
+
+    @Override
+    public void close() {
+        writer.close();
+        ranges.close();
+        nats.close();
+    }
+
+    private Scan scan() {
+        return new NatsScan(nats, stream(), subjects);
+    }
+
+    private StreamState bounds() {
+        return nats.call(
+                connection -> Nats.streams(connection).getStreamInfo(stream()).getStreamState());
+    }
+
+    private String stream() {
+        return found().stream();
+    }
+
+    private Found found() {
+        return requireNonNull(found, "not connected to NATS");
+    }
+
+    private void reportRisks(StreamConfiguration stream) {
+        if (stream.getStorageType() == StorageType.Memory) {
+            LOG.warn(
+                    "The NATS stream {} does not persist, so a restart of its server loses events. Use file storage.",
+                    stream.getName());
+        } else if (stream.getReplicas() < 2) {
+            LOG.info(
+                    "The NATS stream {} has one replica. Unless its server has sync_interval: always, a power failure loses its latest events.",
+                    stream.getName());
+        }
+        if (stream.getMaxMsgsPerSubject() > 0) {
+            LOG.warn(
+                    "The NATS stream {} limits its messages for each subject. Serai cannot see what that deletes before it is read.",
+                    stream.getName());
+        }
+    }
+}

@@ -1,0 +1,51 @@
+package dev.serai.engine.nats;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.serai.engine.AppendException;
+import dev.serai.engine.LogRecord;
+import dev.serai.engine.Outgoing;
+import dev.serai.engine.Position;
+import dev.serai.event.Binding;
+import dev.serai.event.Header;
+import dev.serai.event.RawRecord;
+import io.nats.client.Connection;
+import io.nats.client.Message;
+import io.nats.client.impl.Headers;
+import io.nats.client.impl.NatsMessage;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Between NATS's messages and the engine contract's types. */
+final class NatsMessages {
+
+    private NatsMessages() {}
+
+    static LogRecord read(Message message) {
+        List<Header> headers = new ArrayList<>();
+        if (message.hasHeaders()) {
+            message.getHeaders()
+                    .forEach((name, values) -> values.forEach(value -> headers.add(Header.of(name, value))));
+        }
+        return new LogRecord(
+                Position.of(message.metaData().streamSequence()),
+                message.metaData().timestamp().toInstant().toEpochMilli(),
+                new RawRecord(Binding.NATS, headers, null, message.getData()));
+    }
+
+    /** The client counts only the body against the server's limit, and the server hangs up on what passes it. */
+    static Message write(Outgoing outgoing, Connection connection) {
+        Headers headers = new Headers();
+        outgoing.raw()
+                .headers()
+                .forEach(header -> headers.add(header.name(), new String(requireNonNull(header.value()), UTF_8)));
+        byte[] body = requireNonNullElse(outgoing.raw().body(), new byte[0]);
+        long size = (long) body.length + headers.serializedLength();
+        if (size > connection.getMaxPayload()) {
+            throw AppendException.tooLarge(size, connection.getMaxPayload(), "this NATS server's max_payload allows");
+        }
+        return new NatsMessage(outgoing.topic(), null, headers, body);
+    }
+}

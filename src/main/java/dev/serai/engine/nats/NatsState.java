@@ -1,0 +1,156 @@
+package dev.serai.engine.nats;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.serai.engine.Log;
+import dev.serai.engine.Position;
+import dev.serai.engine.PositionGoneException;
+import dev.serai.engine.State;
+import dev.serai.engine.UnusableEngineException;
+import io.nats.client.Connection;
+import io.nats.client.JetStreamApiException;
+import io.nats.client.KeyValueOptions;
+import io.nats.client.PublishOptions;
+import io.nats.client.api.KeyValueConfiguration;
+import io.nats.client.api.KeyValueEntry;
+import io.nats.client.api.KeyValueOperation;
+import io.nats.client.api.MessageGetRequest;
+import io.nats.client.api.StorageType;
+import java.io.IOException;
+import java.net.URLDecoder;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** State in a key-value bucket beside the stream, under keys of the form {@code BUS.SUBJECTS.KEY}. */
+final class NatsState implements State {
+    private static final Set<Integer> WRONG_REVISION = Set.of(10071, 10164);
+
+    private final Nats nats;
+    private final String bucket;
+    private final String scope;
+
+    NatsState(Nats nats, String bucket, String bus, String subjects) {
+        this.nats = nats;
+        this.bucket = bucket;
+        this.scope = token(bus) + "." + token(subjects) + ".";
+    }
+
+    void ensure(Connection connection, int replicas) throws IOException, JetStreamApiException {
+        var found = NatsStreams.find(connection, stream());
+        if (found.isEmpty()) {
+            connection
+                    .keyValueManagement(KeyValueOptions.builder(Nats.OPTIONS).build())
+                    .create(KeyValueConfiguration.builder()
+                            .name(bucket)
+                            .storageType(StorageType.File)
+                            .replicas(replicas)
+                            .build());
+        } else if (!found.get().getMaxAge().isZero()) {
+            throw new UnusableEngineException(
+                    "the bucket " + bucket + " would forget the subscriptions' positions; remove its TTL");
+        }
+    }
+
+    /** A key that is written meanwhile moves to the end of the bucket's stream, so this reads until the end stays. */
+    @Override
+    public Map<String, Entry> read(String prefix) {
+        Map<String, Entry> entries = new HashMap<>();
+        String start = subject("");
+        long deadline = System.nanoTime() + 3 * Log.TIMEOUT.toNanos();
+        try (NatsScan scan = new NatsScan(nats, stream(), Subjects.of(start + ">", null))) {
+            scan.seek("", Position.of(1));
+            while (nats.message(stream(), MessageGetRequest.nextForSubject(scan.sequence(), start + ">"))
+                    .isPresent()) {
+                if (System.nanoTime() - deadline > 0) {
+                    throw new IllegalStateException("the bucket " + bucket + " cannot be read to its end");
+                }
+                try {
+                    scan.fetch(Duration.ofMillis(100))
+                            .forEach(message -> entries.put(
+                                    URLDecoder.decode(
+                                            message.getSubject()
+                                                    .substring(start.length())
+                                                    .replace('=', '%'),
+                                            UTF_8),
+                                    entry(new KeyValueEntry(message))));
+                } catch (PositionGoneException overwritten) {
+                    scan.seek("", overwritten.earliest());
+                }
+            }
+        }
+        entries.entrySet()
+                .removeIf(entry ->
+                        !entry.getKey().startsWith(prefix) || entry.getValue().version() == 0);
+        return entries;
+    }
+
+    @Override
+    public Entry get(String key) {
+        return last(key).map(NatsState::entry).orElse(Entry.ABSENT);
+    }
+
+    @Override
+    public Set<String> write(Map<String, Entry> entries) {
+        return entries.entrySet().stream()
+                .filter(entry -> write(entry.getKey(), entry.getValue()))
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toSet());
+    }
+
+    private boolean write(String key, Entry entry) {
+        Optional<KeyValueEntry> before = last(key);
+        return before.map(NatsState::entry).orElse(Entry.ABSENT).version() == entry.version()
+                && nats.call(connection -> {
+                    try {
+                        var unchanged = PublishOptions.builder()
+                                .expectedLastSubjectSequence(
+                                        before.map(KeyValueEntry::getRevision).orElse(0L))
+                                .build();
+                        connection
+                                .jetStream(Nats.OPTIONS)
+                                .publish(subject(key), entry.written().pack().getBytes(UTF_8), unchanged);
+                        return true;
+                    } catch (JetStreamApiException e) {
+                        if (WRONG_REVISION.contains(e.getApiErrorCode())) {
+                            return false;
+                        }
+                        throw e;
+                    }
+                });
+    }
+
+    private Optional<KeyValueEntry> last(String key) {
+        return nats.message(stream(), MessageGetRequest.lastForSubject(subject(key)))
+                .map(KeyValueEntry::new);
+    }
+
+    private static Entry entry(KeyValueEntry stored) {
+        return stored.getOperation() == KeyValueOperation.PUT
+                ? Entry.unpack(requireNonNull(stored.getValueAsString()))
+                : Entry.ABSENT;
+    }
+
+    private String stream() {
+        return "KV_" + bucket;
+    }
+
+    private String subject(String key) {
+        return "$KV." + bucket + "." + scope + token(key);
+    }
+
+    /** Percent-encoded with '=', since a key may have few other characters and dots part its tokens. */
+    private static String token(String text) {
+        StringBuilder token = new StringBuilder();
+        for (byte b : text.getBytes(UTF_8)) {
+            boolean plain = b > 0 && (Character.isLetterOrDigit(b) || b == '-' || b == '_' || b == '/');
+            token.append(plain ? String.valueOf((char) b) : "=" + HexFormat.of().toHexDigits(b));
+        }
+        return token.toString();
+    }
+}

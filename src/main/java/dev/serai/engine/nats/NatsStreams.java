@@ -1,0 +1,116 @@
+package dev.serai.engine.nats;
+
+import dev.serai.engine.UnusableEngineException;
+import io.nats.client.Connection;
+import io.nats.client.JetStreamApiException;
+import io.nats.client.JetStreamManagement;
+import io.nats.client.api.RetentionPolicy;
+import io.nats.client.api.StorageType;
+import io.nats.client.api.StreamConfiguration;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Finds, creates and checks an engine's stream. */
+final class NatsStreams {
+    private static final String OWN = "Created by Serai";
+    private static final int NOT_FOUND = 10059;
+    private static final Set<Integer> TOO_FEW_SERVERS = Set.of(10005, 10023, 10074);
+
+    private NatsStreams() {}
+
+    static Optional<StreamConfiguration> find(Connection connection, String name)
+            throws IOException, JetStreamApiException {
+        try {
+            return Optional.of(Nats.streams(connection).getStreamInfo(name).getConfiguration());
+        } catch (JetStreamApiException e) {
+            if (e.getApiErrorCode() == NOT_FOUND) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    /** The stream of that name; without a name, the one that has the subjects, or else a new one named after the engine. */
+    static StreamConfiguration ensure(Connection connection, @Nullable String named, String engine, Subjects subjects)
+            throws IOException, JetStreamApiException {
+        if (!connection.getServerInfo().isJetStreamAvailable()
+                && connection.getServerInfo().getCluster() == null) {
+            throw new UnusableEngineException(
+                    "the server has no JetStream; start it with -js, or read core NATS with a Feed");
+        }
+        JetStreamManagement streams = Nats.streams(connection);
+        String name = named != null ? named : holder(streams, subjects).orElse(engine.replace('.', '-'));
+        StreamConfiguration stream = find(connection, name).orElse(null);
+        if (stream == null) {
+            return create(streams, name, subjects);
+        }
+        if (stream.getRetentionPolicy() != RetentionPolicy.Limits) {
+            throw new UnusableEngineException("the stream " + name + " has " + stream.getRetentionPolicy()
+                    + " retention, which deletes what was consumed; use a stream with limits retention");
+        }
+        // A mirror, or a stream fed from others, lists no subjects.
+        List<String> has = stream.getSubjects();
+        List<String> missing = subjects.filters().stream()
+                .filter(filter -> !has.isEmpty() && has.stream().noneMatch(wide -> Subjects.covers(wide, filter)))
+                .toList();
+        if (missing.isEmpty()) {
+            return stream;
+        }
+        if (OWN.equals(stream.getDescription())) {
+            List<String> kept = has.stream()
+                    .filter(old -> missing.stream().noneMatch(wide -> Subjects.covers(wide, old)))
+                    .toList();
+            return streams.updateStream(StreamConfiguration.builder(stream)
+                            .subjects(kept)
+                            .addSubjects(missing)
+                            .build())
+                    .getConfiguration();
+        }
+        if (missing.stream().allMatch(wide -> has.stream().anyMatch(narrow -> Subjects.covers(wide, narrow)))) {
+            return stream;
+        }
+        throw new UnusableEngineException(
+                "the stream " + name + " has the subjects " + has + ", which do not take in " + missing);
+    }
+
+    private static Optional<String> holder(JetStreamManagement streams, Subjects subjects)
+            throws IOException, JetStreamApiException {
+        Set<String> names = new TreeSet<>();
+        for (String filter : subjects.filters()) {
+            names.addAll(streams.getStreamNames(filter));
+        }
+        if (names.size() > 1) {
+            throw new UnusableEngineException(
+                    "its subjects lie in the streams " + names + "; declare one for each, with spec.stream");
+        }
+        return names.stream().findFirst();
+    }
+
+    /** On three servers where there are as many. */
+    private static StreamConfiguration create(JetStreamManagement streams, String name, Subjects subjects)
+            throws IOException, JetStreamApiException {
+        if (subjects.filters().contains(">")) {
+            throw new UnusableEngineException(
+                    "there is no stream " + name + ", and a new one cannot take every subject");
+        }
+        var stream = StreamConfiguration.builder()
+                .name(name)
+                .description(OWN)
+                .subjects(subjects.filters())
+                .storageType(StorageType.File)
+                .maxAge(Duration.ofDays(7));
+        try {
+            return streams.addStream(stream.replicas(3).build()).getConfiguration();
+        } catch (JetStreamApiException e) {
+            if (!TOO_FEW_SERVERS.contains(e.getApiErrorCode())) {
+                throw e;
+            }
+            return streams.addStream(stream.replicas(1).build()).getConfiguration();
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package dev.serai.engine.nats;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.serai.engine.Topic;
+import dev.serai.resource.EndpointUri;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The subjects of an address.
+ *
+ * @param filters as NATS writes them. They may take in more than {@code wanted}, because a type's prefix need not end at a dot
+ */
+record Subjects(List<String> filters, Predicate<String> wanted) {
+    private static final Pattern FILTER = Pattern.compile("((\\*|[^\\s.*>,]+)\\.)*(\\*|>|[^\\s.*>,]+)");
+
+    static Subjects of(String path, @Nullable List<String> types) {
+        Topic topic = new Topic(path);
+        List<String> filters = topic.hasType()
+                ? requireNonNullElse(types, List.of("*")).stream()
+                        .map(type -> filter(path, type))
+                        .distinct()
+                        .toList()
+                : Stream.of(path.split(",", -1)).map(String::strip).distinct().toList();
+        if (!filters.stream().allMatch(FILTER.asMatchPredicate())) {
+            throw new IllegalArgumentException("must name subjects such as orders, orders.> or orders.{type}");
+        }
+        // A stream's subjects must not overlap.
+        List<String> widest = filters.stream()
+                .filter(filter -> filters.stream().noneMatch(other -> !other.equals(filter) && covers(other, filter)))
+                .toList();
+        return new Subjects(
+                widest,
+                topic.hasType()
+                        ? topic.matching(types).asMatchPredicate()
+                        : subject -> widest.size() == 1 || widest.stream().anyMatch(filter -> covers(filter, subject)));
+    }
+
+    /** Where records are written, or null for a list or wildcards. */
+    static @Nullable Topic target(String path) {
+        of(path, null);
+        return path.matches(".*[*>,].*") ? null : new Topic(path);
+    }
+
+    /** Whether the first filter takes in every subject that the second does. */
+    static boolean covers(String wide, String narrow) {
+        String[] outer = wide.split("\\.", -1);
+        String[] inner = narrow.split("\\.", -1);
+        for (int i = 0; i < Math.min(outer.length, inner.length); i++) {
+            if (outer[i].equals(">")) {
+                return true;
+            }
+            if (inner[i].equals(">") || !(outer[i].equals("*") || outer[i].equals(inner[i]))) {
+                return false;
+            }
+        }
+        return outer.length == inner.length;
+    }
+
+    /** What the server can filter by. Servers before 2.10 take only one. */
+    String filter() {
+        return filters.size() == 1 ? filters.get(0) : ">";
+    }
+
+    private static String filter(String path, String type) {
+        if (!type.endsWith("*")) {
+            return path.replace(EndpointUri.TYPE, type);
+        }
+        String start = path.substring(0, path.indexOf(EndpointUri.TYPE)) + type.substring(0, type.length() - 1);
+        return start.substring(0, start.lastIndexOf('.') + 1) + ">";
+    }
+}

@@ -1,0 +1,72 @@
+package dev.serai.engine.redis;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.serai.engine.LogRecord;
+import dev.serai.engine.Position;
+import dev.serai.event.Binding;
+import dev.serai.event.Header;
+import dev.serai.event.RawRecord;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Between a stream's entries and the engine contract's types. An id's two halves make one number. */
+final class RedisEntries {
+    private static final BigInteger LOW_HALF = BigInteger.ONE.shiftLeft(64).subtract(BigInteger.ONE);
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private RedisEntries() {}
+
+    static Position position(String id) {
+        int dash = id.indexOf('-');
+        return new Position(
+                new BigInteger(id.substring(0, dash)).shiftLeft(64).or(new BigInteger(id.substring(dash + 1))), 0);
+    }
+
+    static String id(Position position) {
+        return position.record().shiftRight(64) + "-" + position.record().and(LOW_HALF);
+    }
+
+    static Position step(Position position, int by) {
+        return new Position(position.record().add(BigInteger.valueOf(by)).max(BigInteger.ZERO), 0);
+    }
+
+    /** An entry as Redis gives it: the id, and then names and values in turn. */
+    static LogRecord read(List<?> entry) {
+        Position position = position(Redis.text(entry.get(0)));
+        return new LogRecord(position, position.record().shiftRight(64).longValue(), record((List<?>) entry.get(1)));
+    }
+
+    /**
+     * The body is the only field, or else the one named {@code event} or {@code data}, with the others as Kafka's
+     * headers would be. Without such a field, the body is all of them as a JSON object.
+     */
+    private static RawRecord record(List<?> fields) {
+        if (fields.size() == 2) {
+            return new RawRecord(Binding.KAFKA, List.of(), null, (byte[]) fields.get(1));
+        }
+        List<Header> headers = new ArrayList<>();
+        for (int i = 0; i < fields.size(); i += 2) {
+            headers.add(new Header(Redis.text(fields.get(i)), (byte[]) fields.get(i + 1)));
+        }
+        byte[] key = find(headers, "key").map(Header::value).orElse(null);
+        Optional<Header> body = find(headers, "event").or(() -> find(headers, "data"));
+        body.ifPresent(headers::remove);
+        RawRecord record = new RawRecord(
+                Binding.KAFKA, headers, key, body.map(Header::value).orElse(null));
+        if (!record.isTombstone()) {
+            return record;
+        }
+        ObjectNode object = JSON.createObjectNode();
+        headers.forEach(field -> object.put(field.name(), Redis.text(requireNonNull(field.value()))));
+        return new RawRecord(Binding.KAFKA, headers, key, Redis.bytes(object));
+    }
+
+    private static Optional<Header> find(List<Header> fields, String name) {
+        return fields.stream().filter(field -> field.name().equals(name)).findFirst();
+    }
+}

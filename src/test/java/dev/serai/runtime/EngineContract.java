@@ -1,0 +1,200 @@
+package dev.serai.runtime;
+
+import static dev.serai.testing.Yamls.subscription;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.serai.testing.Child;
+import dev.serai.testing.Events;
+import dev.serai.testing.Hook;
+import dev.serai.testing.Publishers;
+import dev.serai.testing.TestBus;
+import dev.serai.testing.Yamls;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What a bus promises on every engine. No engine leaves a scenario out. */
+abstract class EngineContract {
+    final Hook hook = new Hook();
+
+    @TempDir
+    Path folder;
+
+    /** This test's Engine resource. */
+    abstract String engine();
+
+    /** Stops what keeps the log and starts it again, and returns the bus that runs afterwards. */
+    abstract TestBus restartEngine(TestBus bus, String resources) throws Exception;
+
+    @AfterEach
+    void stopHook() {
+        hook.close();
+    }
+
+    @Test
+    void eachKeyIsDeliveredInOrderAndOnce() throws Exception {
+        try (TestBus bus = TestBus.ready(folder, engine() + subscription("s", hook.url("/s")))) {
+            Publishers.publishRange(bus.url(), 0, 2000);
+            hook.awaitRange("/s", 0, 2000);
+        }
+        assertThat(hook.ids("/s")).hasSize(2000);
+        hook.assertKeysInOrder("/s");
+    }
+
+    @Test
+    void aSubscriptionResumesWhereItStoppedAndANewOneStartsAtTheEnd() throws Exception {
+        String old = subscription("old", hook.url("/old"));
+        try (TestBus bus = TestBus.ready(folder, engine() + old)) {
+            Publishers.publishRange(bus.url(), 0, 100);
+            hook.awaitRange("/old", 0, 100);
+        }
+        try (TestBus without = TestBus.ready(folder, engine())) {
+            Publishers.publishRange(without.url(), 100, 200);
+        }
+        try (TestBus bus = TestBus.ready(folder, engine() + old + subscription("new", hook.url("/new")))) {
+            Publishers.publishRange(bus.url(), 200, 300);
+            hook.awaitRange("/old", 0, 300);
+            hook.awaitRange("/new", 200, 300);
+        }
+        assertThat(hook.ids("/old")).hasSize(300);
+        assertThat(hook.ids("/new")).hasSize(100);
+    }
+
+    @Test
+    void aSubscriptionStartsAtATime() throws Exception {
+        Instant between;
+        try (TestBus bus = TestBus.ready(folder, engine())) {
+            Publishers.publishRange(bus.url(), 0, 100);
+            between = Instant.ofEpochMilli(System.currentTimeMillis() + 2);
+            await().until(() -> Instant.now().isAfter(between));
+            Publishers.publishRange(bus.url(), 100, 200);
+        }
+        try (TestBus bus = TestBus.ready(
+                folder, engine() + subscription("s", hook.url("/s"), "stream: {since: '" + between + "'}", ""))) {
+            hook.awaitRange("/s", 100, 200);
+            assertThat(bus.deadLetters()).isEmpty();
+        }
+        assertThat(hook.ids("/s")).hasSize(100);
+    }
+
+    @Test
+    void whatWasNotSettledIsDeliveredAgainAfterAKill() {
+        Path config = Yamls.write(
+                folder.resolve("config"),
+                engine() + subscription("s", hook.url("/s"), "", "retryPolicy: {maxAttempts: 1000}"));
+        int port = Child.freePort();
+        hook.answer(call -> call.id().equals("7") ? 500 : 204);
+        try (Child bus = Child.bus(folder, config, port, Map.of())) {
+            bus.awaitOutput("is ready");
+            Publishers.publishRange(URI.create("http://127.0.0.1:" + port), 0, 200);
+            // By the third attempt, five seconds on, the positions have been saved.
+            await().until(() ->
+                    hook.calls().stream().filter(call -> call.status() == 500).count() >= 3);
+            assertThat(hook.ids("/s")).hasSize(196).doesNotContain("7", "57", "107", "157");
+        }
+        hook.answer(call -> 204);
+        try (Child bus = Child.bus(folder, config, port, Map.of())) {
+            bus.awaitOutput("is ready");
+            hook.awaitRange("/s", 0, 200);
+        }
+        hook.assertKeysInOrder("/s");
+    }
+
+    @Test
+    void nothingIsLostWhenTheEngineRestarts() throws Exception {
+        String resources = engine()
+                + subscription(
+                        "s", hook.url("/s"), "", "retryPolicy: {maxAttempts: 1000, backoffDuration: {type: constant}}");
+        try (TestBus before = TestBus.ready(folder, resources)) {
+            Publishers.publishRange(before.url(), 0, 100);
+            hook.awaitRange("/s", 0, 100);
+            hook.answer(call -> 500);
+            Publishers.publishRange(before.url(), 100, 200);
+
+            try (TestBus after = restartEngine(before, resources)) {
+                hook.answer(call -> 204);
+                await().until(() -> after.post(Events.keyed(200, "k0")).statusCode() == 202);
+                hook.awaitRange("/s", 0, 201);
+                assertThat(after.deadLetters()).isEmpty();
+            }
+        }
+        hook.assertKeysInOrder("/s");
+    }
+
+    @Test
+    void aBatchIsStoredWholeOrNotAtAll() throws Exception {
+        try (TestBus bus = TestBus.ready(folder, engine() + subscription("s", hook.url("/s")))) {
+            var refused = bus.post(Events.batch(Events.keyed(-1, "k"), Events.structured("-2", "t", "'time':'noon'")));
+            assertThat(refused.statusCode()).isEqualTo(400);
+            bus.publish(Events.batch(
+                    IntStream.range(0, 300).mapToObj(n -> Events.keyed(n, "k")).toArray(String[]::new)));
+
+            assertThat(hook.awaitAccepted("/s", 300).stream().map(Hook.Call::body))
+                    .isEqualTo(IntStream.range(0, 300)
+                            .mapToObj(n -> Events.keyed(n, "k"))
+                            .toList());
+        }
+    }
+
+    @Test
+    void anOversizeEventIsRefusedWithItsBatchAndALargeOnePasses() throws Exception {
+        try (TestBus bus = new TestBus(folder, engine() + subscription("s", hook.url("/s")))
+                .set("limits.event-bytes", String.valueOf(eventLimit()))
+                .start()
+                .awaitReady()) {
+            String oversize = sized(-1, 1_500_000);
+            for (String body : List.of(oversize, Events.batch(Events.keyed(-2, "k"), oversize))) {
+                var refused = bus.post(body);
+                assertThat(refused.statusCode()).as(refused.body()).isEqualTo(413);
+            }
+            bus.publish(sized(0, 990_000));
+
+            assertThat(hook.awaitAccepted("/s", 1))
+                    .singleElement()
+                    .extracting(Hook.Call::body)
+                    .isEqualTo(sized(0, 990_000));
+        }
+    }
+
+    @Test
+    void aLaggardFallsBehindAloneAndRejoins() throws Exception {
+        String patient = "retryPolicy: {backoffDuration: {period: 50ms}, circuitBreaker: {breakDuration: 200ms}}";
+        hook.answer(call -> call.path().equals("/slow") ? 503 : 204);
+        try (TestBus bus = TestBus.ready(
+                folder,
+                engine()
+                        + subscription("fast", hook.url("/fast"))
+                        + subscription("slow", hook.url("/slow"), "", patient))) {
+            // More than a window holds, so the laggard must read them again.
+            Publishers.publishRange(bus.url(), 0, 4000);
+            hook.awaitRange("/fast", 0, 4000);
+            hook.answer(call -> 204);
+            Publishers.publishRange(bus.url(), 4000, 5000);
+            hook.awaitRange("/slow", 0, 5000);
+            Publishers.publishRange(bus.url(), 5000, 5100);
+            hook.awaitRange("/slow", 0, 5100);
+            hook.awaitRange("/fast", 0, 5100);
+            assertThat(bus.deadLetters()).isEmpty();
+        }
+        for (String path : List.of("/fast", "/slow")) {
+            assertThat(hook.ids(path)).hasSize(5100);
+            hook.assertKeysInOrder(path);
+        }
+    }
+
+    /** Above the broker's own limit where it has one that low, so that the broker is what refuses. */
+    int eventLimit() {
+        return 2_000_000;
+    }
+
+    static String sized(int id, int bytes) {
+        return Events.structured(String.valueOf(id), "t", "'partitionkey':'k','data':'" + "x".repeat(bytes) + "'");
+    }
+}

@@ -1,0 +1,25 @@
+package dev.serai.runtime;
+
+import dev.serai.testing.TestBus;
+import dev.serai.testing.Yamls;
+import org.junit.jupiter.api.Tag;
+
+@Tag("slow")
+class LocalBusTest extends EngineContract {
+    @Override
+    String engine() {
+        return Yamls.engine("local");
+    }
+
+    /** The bus's own process is what keeps this log. */
+    @Override
+    TestBus restartEngine(TestBus bus, String resources) throws Exception {
+        bus.close();
+        return TestBus.ready(folder, resources);
+    }
+
+    @Override
+    int eventLimit() {
+        return 1_000_000;
+    }
+}

@@ -1,0 +1,166 @@
+package dev.serai.runtime;
+
+import static dev.serai.testing.Yamls.feed;
+import static dev.serai.testing.Yamls.resource;
+import static dev.serai.testing.Yamls.subscription;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.serai.engine.Head;
+import dev.serai.testing.Broker;
+import dev.serai.testing.Child;
+import dev.serai.testing.Events;
+import dev.serai.testing.Hook;
+import dev.serai.testing.NatsServer;
+import dev.serai.testing.Publishers;
+import dev.serai.testing.Relay;
+import dev.serai.testing.Servers;
+import dev.serai.testing.TestBus;
+import dev.serai.testing.Tls;
+import dev.serai.testing.Yamls;
+import io.nats.client.impl.Headers;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+@Tag("slow")
+class NatsBusTest extends BrokerContract {
+    private final NatsServer nats = NatsServer.shared();
+
+    @Override
+    Broker broker() {
+        return nats;
+    }
+
+    @Test
+    void anOutageLongerThanALeaseAndThanTheClientsReconnectsIsOutlived() throws Exception {
+        try (Relay relay = new Relay(nats.port());
+                TestBus bus = TestBus.ready(
+                        folder,
+                        Yamls.engine("nats:" + log() + "?servers=127.0.0.1:" + relay.port()
+                                        + "&reconnectTimeWait=1&maxReconnectAttempts=2")
+                                + subscription("s", hook.url("/s")))) {
+            bus.publish(Events.keyed(0, "k"));
+            hook.awaitRange("/s", 0, 1);
+            relay.cut();
+            nats.write(log(), Events.keyed(1, "k"));
+            await().during(Head.LEASE.plusSeconds(2))
+                    .until(() -> bus.post(Events.keyed(-1, "k")).statusCode() == 503);
+            relay.mend();
+
+            await().until(() -> bus.post(Events.keyed(2, "k")).statusCode() == 202);
+            hook.awaitRange("/s", 0, 3);
+        }
+    }
+
+    @Test
+    void typesAddressSubjectsOfAStreamThatIsCreatedForThem() throws Exception {
+        String root = Servers.uniqueName("root");
+        try (TestBus bus = TestBus.ready(
+                folder,
+                resource(
+                                "Engine",
+                                root,
+                                "uri: '" + nats.uri(root + ".{type}") + "', types: ['order.*'], format: binary")
+                        + subscription("s", hook.url("/s")))) {
+            bus.publish(Events.keyed(0, "é k"));
+            nats.write(root + ".order.new", Events.keyed(1, "k"));
+
+            hook.awaitRange("/s", 0, 2);
+            nats.call(client -> assertThat(client.jetStreamManagement()
+                            .getLastMessage(root, root + ".order.created")
+                            .getHeaders()
+                            .getFirst("ce-partitionkey"))
+                    .isEqualTo("%C3%A9%20k"));
+            assertThat(bus.post(Events.structured("2", "order.>", "")).body()).contains("cannot stand for {type}");
+            assertThat(bus.post(Events.batch(Events.keyed(3, "k"), Events.keyed(4, "k")))
+                            .body())
+                    .contains("a batch is atomic", "{type}");
+        }
+    }
+
+    @Test
+    void coreNatsIsReadAndWrittenWithoutTakingBackWhatWasWritten() throws Exception {
+        String root = Servers.uniqueName("core");
+        String resources = feed("uri: '" + nats.uri(root + ".>") + "'")
+                + subscription("out", nats.uri(root + ".{type}"), "", "mode: binary")
+                + subscription("s", hook.url("/s"));
+        try (TestBus bus = TestBus.ready(folder, resources)) {
+            nats.stop();
+            nats.start();
+            nats.call(client -> {
+                // A request that nobody listens for is refused at once, and any other goes unanswered.
+                await().until(() -> client.requestWithTimeout(
+                                root + ".in", "[]".getBytes(UTF_8), Duration.ofMillis(300))
+                        .handle((reply, failure) -> "")
+                        .completeOnTimeout("heard", 200, TimeUnit.MILLISECONDS)
+                        .get()
+                        .equals("heard"));
+                var heard = client.subscribe(root + ".t");
+                client.publish(
+                        root + ".in",
+                        new Headers()
+                                .add("ce-specversion", "1.0")
+                                .add("ce-id", "0")
+                                .add("ce-source", "/s")
+                                .add("ce-type", "t")
+                                .add("ce-subject", "a%20b")
+                                .add("ce-datacontenttype", "text/plain"),
+                        "hi".getBytes(UTF_8));
+                assertThat(heard.nextMessage(Duration.ofSeconds(60)).getData())
+                        .asString(UTF_8)
+                        .isEqualTo("hi");
+                client.publish(
+                        root + ".in",
+                        Events.structured("1", "t", "'subject':'a b'").getBytes(UTF_8));
+            });
+
+            assertThat(hook.awaitAccepted("/s", 2)).extracting(Hook.Call::id).containsExactly("0", "1");
+            assertThat(hook.accepted("/s").get(0).event().getDataContentType()).isEqualTo("text/plain");
+            assertThat(bus.deadLetters()).isEmpty();
+        }
+    }
+
+    @Test
+    void aUserAPasswordAndTlsAreUsedAndThePasswordIsNeverShown() throws Exception {
+        Tls tls = new Tls(folder);
+        try (NatsServer guarded = new NatsServer(
+                Servers.HOME,
+                Child.freePort(),
+                "-js",
+                "--user",
+                "app",
+                "--pass",
+                "hunter22",
+                "--tls",
+                "--tlscert",
+                tls.certificate(),
+                "--tlskey",
+                tls.key())) {
+            String uri = "nats:orders?secure=true&servers=app:%s@127.0.0.1:" + guarded.port();
+            int port = Child.freePort();
+            try (Child bus = Child.bus(
+                    folder,
+                    Yamls.write(
+                            folder.resolve("config"),
+                            Yamls.engine(uri.formatted("hunter22")) + subscription("s", hook.url("/s"))),
+                    port,
+                    tls.trusting())) {
+                bus.awaitOutput("is ready");
+                Publishers.publishRange(URI.create("http://127.0.0.1:" + port), 0, 3);
+                hook.awaitRange("/s", 0, 3);
+            }
+            for (String wrong : List.of(
+                    uri.formatted("hunter23"), "nats:orders?servers=app:hunter22@127.0.0.1:" + Child.freePort())) {
+                try (Child bus = Child.bus(
+                        folder, Yamls.write(folder.resolve("config"), Yamls.engine(wrong)), 0, tls.trusting())) {
+                    assertThat(bus.awaitOutput("cannot be read").output()).doesNotContain("hunter");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,187 @@
+package dev.serai.runtime;
+
+import static dev.serai.testing.Yamls.feed;
+import static dev.serai.testing.Yamls.resource;
+import static dev.serai.testing.Yamls.subscription;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.serai.testing.Broker;
+import dev.serai.testing.Child;
+import dev.serai.testing.Events;
+import dev.serai.testing.Publishers;
+import dev.serai.testing.RedisServer;
+import dev.serai.testing.Servers;
+import dev.serai.testing.TestBus;
+import dev.serai.testing.Tls;
+import dev.serai.testing.Yamls;
+import java.io.ByteArrayOutputStream;
+import java.io.ObjectOutputStream;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import redis.clients.jedis.Jedis;
+
+@Tag("slow")
+class RedisBusTest extends BrokerContract {
+    private final RedisServer redis = RedisServer.shared();
+
+    @Override
+    Broker broker() {
+        return redis;
+    }
+
+    @Override
+    int eventLimit() {
+        return 1_000_000;
+    }
+
+    @Test
+    void aRedisThatForgetsIsReportedAndWhatComesAfterItsRestartIsDelivered() {
+        int port = Child.freePort();
+        URI url = URI.create("http://127.0.0.1:" + port);
+        try (RedisServer forgetful = new RedisServer(Servers.HOME, Child.freePort(), "--appendonly", "no");
+                Child bus = Child.bus(
+                        folder,
+                        Yamls.write(
+                                folder.resolve("config"),
+                                Yamls.engine(forgetful, "events") + subscription("s", hook.url("/s"))),
+                        port,
+                        Map.of())) {
+            bus.awaitOutput("does not persist each write").awaitOutput("is ready");
+            Publishers.publishRange(url, 0, 10);
+            hook.awaitRange("/s", 0, 10);
+            forgetful.stop();
+            forgetful.start();
+            Publishers.publishRange(url, 10, 20);
+
+            hook.awaitRange("/s", 0, 20);
+            bus.awaitOutput("s: starts over, because its engine has lost its position");
+        }
+    }
+
+    @Test
+    void trimmingWaitsForTheSlowestSubscriptionOfAnyBus() throws Exception {
+        String engine = resource("Engine", "main", redis.spec(log()) + ", retention: 1s");
+        TestBus other = new TestBus(folder.resolve("other"), engine + subscription("s", hook.url("/other")))
+                .set("name", "other");
+        try (TestBus bus = TestBus.ready(folder, engine + subscription("s", hook.url("/s")));
+                Jedis client = redis.client()) {
+            try (other) {
+                other.start().awaitReady();
+                Publishers.publishRange(bus.url(), 0, 300);
+                hook.awaitRange("/other", 0, 300);
+            }
+            Publishers.publishRange(bus.url(), 300, 500);
+            hook.awaitRange("/s", 0, 500);
+
+            await().during(Duration.ofSeconds(3)).until(() -> client.xlen(log()), length -> length == 200);
+        }
+    }
+
+    @Test
+    void aUserAPasswordADatabaseAndTlsAreUsedAndTheHostsNameIsChecked() throws Exception {
+        Tls tls = new Tls(folder);
+        int securePort = Child.freePort();
+        try (RedisServer guarded = new RedisServer(
+                Servers.HOME,
+                Child.freePort(),
+                "--tls-port",
+                String.valueOf(securePort),
+                "--tls-cert-file",
+                tls.certificate(),
+                "--tls-key-file",
+                tls.key(),
+                "--tls-auth-clients",
+                "no",
+                "--user",
+                "app",
+                "on",
+                ">s3&cr+et",
+                "~*",
+                "&*",
+                "+@all",
+                "--requirepass",
+                "other")) {
+            String options = ":" + securePort + "?username=app&password=RAW(s3&cr+et)&database=3&ssl=true";
+            int port = Child.freePort();
+            try (Child bus = Child.bus(
+                            folder,
+                            Yamls.write(
+                                    folder.resolve("config"),
+                                    Yamls.engine("spring-redis://127.0.0.1" + options)
+                                            + subscription("s", hook.url("/s"))),
+                            port,
+                            tls.trusting());
+                    Jedis client = guarded.client()) {
+                bus.awaitOutput("is ready");
+                Publishers.publishRange(URI.create("http://127.0.0.1:" + port), 0, 3);
+                hook.awaitRange("/s", 0, 3);
+                client.auth("other");
+                client.select(3);
+                assertThat(client.xlen("main")).isEqualTo(3);
+            }
+            try (Child bus = Child.bus(
+                    folder,
+                    Yamls.write(folder.resolve("config"), Yamls.engine("spring-redis://localhost" + options)),
+                    0,
+                    tls.trusting())) {
+                assertThat(bus.awaitOutput("cannot be read").output())
+                        .contains("localhost")
+                        .doesNotContain("s3&cr", "is ready");
+            }
+        }
+    }
+
+    @Test
+    void ofTwoInstancesOneReadsAPubSubFeedAndTheOtherTakesItOver() throws Exception {
+        String channel = Servers.uniqueName("channel");
+        String resources = engine()
+                + feed("uri: '" + redis.uri() + "?channels=" + channel + "'")
+                + subscription("s", hook.url("/s"));
+        try (Jedis client = redis.client();
+                TestBus second = new TestBus(folder.resolve("second"), resources)) {
+            try (TestBus first = TestBus.ready(folder.resolve("first"), resources)) {
+                second.start().awaitReady();
+                assertThat(client.publish(channel, Events.keyed(0, "k")))
+                        .as("listeners")
+                        .isEqualTo(1);
+                hook.awaitRange("/s", 0, 1);
+                assertThat(first.deadLetters()).isEmpty();
+            }
+            await().until(() -> client.publish(channel, Events.keyed(1, "k")) == 1);
+            hook.awaitRange("/s", 0, 2);
+        }
+    }
+
+    @Test
+    void aPubSubFeedKeepsOrderOutlivesARestartAndDeserializesNothing() throws Exception {
+        String channel = Servers.uniqueName("channel");
+        ByteArrayOutputStream serialized = new ByteArrayOutputStream();
+        try (var out = new ObjectOutputStream(serialized)) {
+            out.writeObject(Events.keyed(-1, "k"));
+        }
+        try (TestBus bus = TestBus.ready(
+                folder,
+                feed("uri: '" + redis.uri() + "?channels=" + channel + ".*'") + subscription("s", hook.url("/s")))) {
+            redis.stop();
+            redis.start();
+            try (Jedis client = redis.client()) {
+                await().until(() -> client.publish((channel + ".a").getBytes(UTF_8), serialized.toByteArray()) == 1);
+                IntStream.range(0, 500).forEach(n -> client.publish(channel + ".a", Events.keyed(n, "k")));
+            }
+            hook.awaitRange("/s", 0, 500);
+            assertThat(bus.awaitDeadLetters(1))
+                    .singleElement()
+                    .satisfies(letter -> assertThat(letter.get("body"))
+                            .contains(Base64.getEncoder().encodeToString(serialized.toByteArray())));
+        }
+        assertThat(hook.ids("/s")).hasSize(500);
+        hook.assertKeysInOrder("/s");
+    }
+}

@@ -1,0 +1,108 @@
+package dev.serai.runtime;
+
+import static dev.serai.testing.Yamls.feed;
+import static dev.serai.testing.Yamls.subscription;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.serai.testing.Events;
+import dev.serai.testing.Hook;
+import dev.serai.testing.Relay;
+import dev.serai.testing.Servers;
+import dev.serai.testing.SqsServer;
+import dev.serai.testing.TestBus;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import software.amazon.awssdk.services.sqs.model.MessageSystemAttributeName;
+import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
+
+/** SQS as a feed's source and as a subscriber. */
+@Tag("slow")
+class SqsBusTest {
+    private final SqsServer sqs = SqsServer.shared();
+    private final Hook hook = new Hook();
+    private final String queue = Servers.uniqueName("events") + ".fifo";
+
+    @TempDir
+    Path folder;
+
+    @AfterEach
+    void stop() {
+        hook.close();
+    }
+
+    @Test
+    void aFeedStartsWhileSqsIsAwayKeepsEachGroupInOrderAndDeletesWhatIsSettled() throws Exception {
+        String url = create();
+        for (int n = 0; n < 60; n++) {
+            String body = n == 59 ? "garbage" : Events.structured(String.valueOf(n), "t", "");
+            String group = "g" + n % 3;
+            sqs.client()
+                    .sendMessage(request -> request.queueUrl(url)
+                            .messageBody(body)
+                            .messageGroupId(group)
+                            .messageDeduplicationId(UUID.randomUUID().toString()));
+        }
+        try (Relay relay = new Relay(sqs.port());
+                TestBus bus = new TestBus(
+                        folder,
+                        feed("uri: '" + SqsServer.uri(queue, relay.port()) + "'")
+                                + subscription("s", hook.url("/s")))) {
+            relay.cut();
+            bus.start().awaitReady();
+            relay.mend();
+
+            hook.awaitRange("/s", 0, 59);
+            assertThat(bus.awaitDeadLetters(1).get(0).get("body")).contains("garbage");
+            await().untilAsserted(() -> assertThat(sqs.client()
+                            .getQueueAttributes(request -> request.queueUrl(url)
+                                    .attributeNames(
+                                            QueueAttributeName.APPROXIMATE_NUMBER_OF_MESSAGES,
+                                            QueueAttributeName.APPROXIMATE_NUMBER_OF_MESSAGES_NOT_VISIBLE))
+                            .attributes()
+                            .values())
+                    .containsExactly("0", "0"));
+        }
+        assertThat(hook.accepted("/s"))
+                .extracting(call -> call.event().key(null))
+                .containsOnly("g0", "g1", "g2");
+        hook.assertKeysInOrder("/s");
+    }
+
+    @Test
+    void aSubscriberWaitsForItsQueueAndWritesTextThatSqsCarriesUnderTheEventsKey() throws Exception {
+        AtomicInteger attempts = new AtomicInteger();
+        String patient =
+                "retryPolicy: {backoffDuration: {type: constant, period: 50ms}, circuitBreaker: {breakDuration: 100ms}}";
+        try (TestBus bus = new TestBus(
+                        folder,
+                        subscription(
+                                "s", SqsServer.uri(queue, sqs.port()) + "&operation=sendBatchMessage", "", patient))
+                .step("deliver", "serai:deliver", exchange -> attempts.incrementAndGet())
+                .start()
+                .awaitReady()) {
+            bus.publish(Events.structured("1", "t", "'subject':'k','data':'a,b\uFFFF'"));
+            await().until(() -> attempts.get() > 4 || !bus.deadLetters().isEmpty());
+            assertThat(bus.deadLetters()).isEmpty();
+            create();
+
+            assertThat(sqs.awaitMessages(queue, 1)).singleElement().satisfies(message -> {
+                assertThat(message.body()).isEqualTo(Events.structured("1", "t", "'subject':'k','data':'a,b\\uFFFF'"));
+                assertThat(message.attributes()).containsEntry(MessageSystemAttributeName.MESSAGE_GROUP_ID, "k");
+            });
+        }
+    }
+
+    private String create() {
+        return sqs.client()
+                .createQueue(
+                        request -> request.queueName(queue).attributes(Map.of(QueueAttributeName.FIFO_QUEUE, "true")))
+                .queueUrl();
+    }
+}

@@ -1,0 +1,51 @@
+package dev.serai.testing;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.serai.resource.EngineSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** A real broker on loopback that keeps its data over a restart. A log is a topic, a stream or a subject. */
+public interface Broker extends AutoCloseable {
+    /** Creates a log with a new name, and with that many partitions where the broker has any. */
+    String createLog(int partitions);
+
+    /** The fields of an Engine or a Feed on the log. */
+    default String spec(String log) {
+        EngineSpec spec = engine(log);
+        return "uri: '" + spec.uri().text() + "'" + (spec.stream() == null ? "" : ", stream: " + spec.stream());
+    }
+
+    EngineSpec engine(String log);
+
+    /** The address of a subscriber that writes to the log. */
+    default String subscriber(String log) {
+        return engine(log).uri().text();
+    }
+
+    /** Writes records under one key with the broker's own client, and waits until they are stored. */
+    void write(String log, List<byte[]> records);
+
+    /** The bodies that the log has now, by the broker's own client. */
+    void read(String log, Consumer<byte[]> reader);
+
+    default List<String> texts(String log) {
+        List<String> texts = new ArrayList<>();
+        read(log, body -> texts.add(new String(body, UTF_8)));
+        return texts;
+    }
+
+    default void write(String log, String... records) {
+        write(log, Stream.of(records).map(record -> record.getBytes(UTF_8)).toList());
+    }
+
+    void stop();
+
+    void start();
+
+    @Override
+    void close();
+}

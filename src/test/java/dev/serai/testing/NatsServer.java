@@ -1,0 +1,159 @@
+package dev.serai.testing;
+
+import dev.serai.resource.EndpointUri;
+import dev.serai.resource.EngineSpec;
+import io.nats.client.Connection;
+import io.nats.client.ErrorListener;
+import io.nats.client.JetStream;
+import io.nats.client.JetStreamSubscription;
+import io.nats.client.Nats;
+import io.nats.client.Options;
+import io.nats.client.PullSubscribeOptions;
+import io.nats.client.api.AckPolicy;
+import io.nats.client.api.ConsumerConfiguration;
+import io.nats.client.api.StreamConfiguration;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** One NATS server. A log is a stream with one subject of the same name. */
+public final class NatsServer implements Broker {
+    @FunctionalInterface
+    public interface Work {
+        void run(Connection client) throws Exception;
+    }
+
+    private static NatsServer shared;
+
+    private final int port;
+    private final Path folder;
+    private final List<String> command;
+    private Child process;
+
+    /** It has JetStream if the options say {@code -js}. */
+    public NatsServer(Path parent, int port, String... options) {
+        this.port = port;
+        folder = Servers.scratch(parent, "nats");
+        command = Stream.concat(
+                        Stream.of(
+                                Servers.program("nats-server"),
+                                "-a",
+                                "127.0.0.1",
+                                "-p",
+                                String.valueOf(port),
+                                "-sd",
+                                folder.toString()),
+                        Stream.of(options))
+                .toList();
+        start();
+    }
+
+    public static synchronized NatsServer shared() {
+        if (shared == null) {
+            shared = new NatsServer(Servers.HOME, Child.freePort(), "-js");
+        }
+        return shared;
+    }
+
+    public int port() {
+        return port;
+    }
+
+    public String uri(String subject) {
+        return "nats:" + subject + "?servers=127.0.0.1:" + port;
+    }
+
+    public void call(Work work) {
+        try {
+            Connection client = Nats.connect(Options.builder()
+                    .server("nats://127.0.0.1:" + port)
+                    .errorListener(new ErrorListener() {})
+                    .build());
+            try {
+                work.run(client);
+                client.flush(Duration.ofSeconds(30));
+            } finally {
+                client.close();
+            }
+        } catch (Exception e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    public String createStream(UnaryOperator<StreamConfiguration.Builder> settings) {
+        String name = Servers.uniqueName("events");
+        call(client -> client.jetStreamManagement()
+                .addStream(
+                        settings.apply(StreamConfiguration.builder().name(name).subjects(name))
+                                .build()));
+        return name;
+    }
+
+    @Override
+    public String createLog(int partitions) {
+        return createStream(stream -> stream);
+    }
+
+    @Override
+    public EngineSpec engine(String log) {
+        return EngineSpec.of(new EndpointUri(uri(log)), log, false);
+    }
+
+    @Override
+    public String subscriber(String log) {
+        return uri(log) + "&jetstreamEnabled=true";
+    }
+
+    @Override
+    public void write(String subject, List<byte[]> records) {
+        call(client -> {
+            JetStream stream = client.jetStream();
+            records.stream()
+                    .map(record -> stream.publishAsync(subject, record))
+                    .toList()
+                    .forEach(CompletableFuture::join);
+        });
+    }
+
+    @Override
+    public void read(String log, Consumer<byte[]> reader) {
+        call(client -> {
+            JetStreamSubscription all = client.jetStream()
+                    .subscribe(
+                            null,
+                            PullSubscribeOptions.builder().stream(log)
+                                    .configuration(ConsumerConfiguration.builder()
+                                            .ackPolicy(AckPolicy.None)
+                                            .build())
+                                    .build());
+            long count = all.getConsumerInfo().getNumPending();
+            for (long read = 0; read < count; read++) {
+                if (read % 1000 == 0) {
+                    all.pull(read == 0 ? 2000 : 1000);
+                }
+                reader.accept(all.nextMessage(Duration.ofSeconds(30)).getData());
+            }
+        });
+    }
+
+    @Override
+    public void stop() {
+        process.close();
+    }
+
+    @Override
+    public void start() {
+        process = new Child(command, Map.of(), folder.resolve("server.log")).awaitOutput("Server is ready");
+    }
+
+    @Override
+    public void close() {
+        stop();
+        Servers.delete(folder);
+    }
+}

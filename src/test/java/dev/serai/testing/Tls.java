@@ -1,0 +1,70 @@
+package dev.serai.testing;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyStore;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+
+/** A self-signed certificate for 127.0.0.1 and no other name, as PEM files for a server and a trust store for Java. */
+public final class Tls {
+    private static final String PASSWORD = "password";
+
+    private final Path folder;
+
+    public Tls(Path parent) throws Exception {
+        folder = Servers.scratch(parent, "tls");
+        Path file = folder.resolve("store.p12");
+        new Child(
+                        List.of(
+                                Path.of(System.getProperty("java.home"), "bin", "keytool")
+                                        .toString(),
+                                "-genkeypair",
+                                "-alias",
+                                "server",
+                                "-keyalg",
+                                "RSA",
+                                "-dname",
+                                "CN=test",
+                                "-ext",
+                                "san=ip:127.0.0.1",
+                                "-keystore",
+                                file.toString(),
+                                "-storepass",
+                                PASSWORD),
+                        Map.of(),
+                        folder.resolve("keytool.log"))
+                .awaitSuccess();
+        KeyStore store = KeyStore.getInstance(file.toFile(), PASSWORD.toCharArray());
+        writePem(certificate(), "CERTIFICATE", store.getCertificate("server").getEncoded());
+        writePem(
+                key(),
+                "PRIVATE KEY",
+                store.getKey("server", PASSWORD.toCharArray()).getEncoded());
+    }
+
+    public String certificate() {
+        return folder.resolve("certificate.pem").toString();
+    }
+
+    public String key() {
+        return folder.resolve("key.pem").toString();
+    }
+
+    /** The environment of a launcher that trusts it. */
+    public Map<String, String> trusting() {
+        return Map.of(
+                "JAVA_OPTS",
+                "-Djavax.net.ssl.trustStore=" + folder.resolve("store.p12") + " -Djavax.net.ssl.trustStorePassword="
+                        + PASSWORD);
+    }
+
+    private static void writePem(String file, String label, byte[] bytes) throws IOException {
+        Files.writeString(
+                Path.of(file),
+                "-----BEGIN " + label + "-----\n" + Base64.getMimeEncoder().encodeToString(bytes) + "\n-----END "
+                        + label + "-----\n");
+    }
+}

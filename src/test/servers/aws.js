@@ -1,0 +1,7 @@
+// Kinesis and DynamoDB on loopback. Arguments: the two ports, and a folder for their data.
+// kinesalite's own command cannot be told which address to listen on.
+const [kinesisPort, dynamoPort, folder] = process.argv.slice(2)
+
+require('kinesalite')({path: folder + '/kinesis', createStreamMs: 50, updateStreamMs: 50, shardLimit: 10000})
+  .listen(Number(kinesisPort), '127.0.0.1')
+require('dynalite')({path: folder + '/dynamo', createTableMs: 50}).listen(Number(dynamoPort), '127.0.0.1')
