@@ -136,7 +136,7 @@ public final class Bench implements Callable<Integer> {
                         new EngineRig(
                                 "kinesis",
                                 () -> new KinesisServer(Rig.MEMORY, Child.freePort(), Child.freePort()),
-                                events / 20))
+                                events / 5))
                 .forEach(engine -> all.addAll(engine.workloads(w1)));
         return all;
     }

@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.serai.engine.AppendException;
 import dev.serai.engine.Log;
 import dev.serai.resource.EndpointUri;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -27,12 +28,15 @@ import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 /** The connections of one address: from its {@code connectionFactory}, or else from the options that Serai adds. */
 final class Redis implements AutoCloseable {
     private static final String[] OWN_OPTIONS = {"username", "password", "database", "ssl"};
+    private static final long BUSY_NANOS = Duration.ofMillis(10).toNanos();
     private static final Pattern ADDRESS = Pattern.compile("[\\w.-]+(:\\d{1,5})?");
 
     private final RedisEndpoint endpoint;
     private final RedisConnectionFactory factory;
     private final @Nullable JedisConnectionFactory own;
     private boolean started;
+    private @Nullable RedisConnection writer;
+    private long wroteAt;
 
     Redis(EndpointUri uri, CamelContext context) {
         if (!ADDRESS.matcher(uri.path()).matches()) {
@@ -69,12 +73,22 @@ final class Redis implements AutoCloseable {
         }
     }
 
-    /** For a write, where it matters that a connection which was never made has stored nothing. */
-    RedisConnection connectToWrite() {
+    /** Runs a script that stores events. For one thread, which keeps its connection while busy and so saves the pool's test. */
+    void write(String script, List<String> keys, List<?> arguments) {
+        if (System.nanoTime() - wroteAt > BUSY_NANOS) {
+            releaseWriter();
+        }
         try {
-            return factory().getConnection();
+            writer = writer != null ? writer : factory().getConnection();
         } catch (RuntimeException e) {
             throw AppendException.unreachable("Redis", e);
+        }
+        try {
+            eval(writer, script, keys, arguments);
+            wroteAt = System.nanoTime();
+        } catch (RuntimeException e) {
+            releaseWriter();
+            throw e;
         }
     }
 
@@ -83,7 +97,7 @@ final class Redis implements AutoCloseable {
         return call(connection -> eval(connection, script, keys, arguments));
     }
 
-    static List<Object> eval(RedisConnection connection, String script, List<String> keys, List<?> arguments) {
+    private static List<Object> eval(RedisConnection connection, String script, List<String> keys, List<?> arguments) {
         byte[][] all = Stream.concat(keys.stream(), arguments.stream())
                 .map(Redis::bytes)
                 .toArray(byte[][]::new);
@@ -100,8 +114,17 @@ final class Redis implements AutoCloseable {
 
     @Override
     public synchronized void close() {
+        releaseWriter();
         if (own != null && started) {
             own.destroy();
+        }
+    }
+
+    private void releaseWriter() {
+        RedisConnection used = writer;
+        writer = null;
+        if (used != null) {
+            used.close();
         }
     }
 

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.springframework.data.redis.connection.RedisConnection;
 
 /** Publishes to a channel, or adds to a stream. */
 final class RedisOutlet implements Outlet {
@@ -69,9 +68,7 @@ final class RedisOutlet implements Outlet {
     }
 
     private void run(List<Append> appends, String script, List<String> keys, List<?> arguments) {
-        try (RedisConnection connection = redis.connectToWrite()) {
-            Redis.eval(connection, script, keys, arguments);
-        }
+        redis.write(script, keys, arguments);
         appends.forEach(Append::stored);
     }
 

@@ -112,9 +112,7 @@ final class RedisStream {
     }
 
     void append(List<byte[]> events) {
-        try (var connection = redis.connectToWrite()) {
-            Redis.eval(connection, APPEND, keys, events);
-        }
+        redis.write(APPEND, keys, events);
     }
 
     Slice read(Position from, int maxRecords, int maxBytes) {
