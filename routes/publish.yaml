@@ -1,4 +1,4 @@
-# Every published message passes here, on the HTTP event loop: a step must not block.
+# Every published message passes here, on the HTTP event loop or its sender's thread: a step must not block.
 # After serai:normalize the body is an Event, or a List of them for a batch.
 - route:
     id: serai-publish

@@ -5,13 +5,24 @@ import dev.serai.delivery.Attempt;
 import dev.serai.delivery.Reading;
 import dev.serai.feed.FeedRoutes;
 import dev.serai.publish.Publisher;
+import dev.serai.publish.Refusals;
 import dev.serai.resource.EndpointUri;
+import java.util.concurrent.Executor;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** What the component's endpoints need of a running bus. */
 public interface Bus {
+    String name();
+
     Publisher publisher();
+
+    Refusals refusals();
+
+    Entrances entrances();
+
+    /** Where a user's route goes on once its event is stored. It may block there. */
+    Executor workers();
 
     DeadLetterQueue deadLetters();
 

@@ -1,24 +1,21 @@
 package dev.serai.camel;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.deadletter.DeadLetter;
-import dev.serai.deadletter.Doomed;
 import dev.serai.delivery.Reading;
 import dev.serai.event.Event;
 import dev.serai.feed.FeedRoutes;
+import dev.serai.publish.Publication;
+import dev.serai.publish.Refusals;
 import dev.serai.resource.EndpointUri;
 import java.net.URLEncoder;
 import java.util.Map;
-import java.util.concurrent.Executor;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import org.apache.camel.AsyncProducer;
 import org.apache.camel.Endpoint;
-import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
 import org.apache.camel.support.DefaultConsumer;
-import org.apache.camel.support.service.ServiceHelper;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +28,6 @@ final class FeedConsumer extends DefaultConsumer {
     private final Bus bus;
     private final String feed;
     private final Map<String, Object> options;
-    private @Nullable Routes routes;
 
     FeedConsumer(Endpoint endpoint, Processor processor, Bus bus, String feed, Map<String, Object> options) {
         super(endpoint, processor);
@@ -43,17 +39,12 @@ final class FeedConsumer extends DefaultConsumer {
     @Override
     protected void doStart() throws Exception {
         super.doStart();
-        routes = new Routes();
-        bus.startFeeding(feed, this::withOptions, routes);
+        bus.startFeeding(feed, this::withOptions, new Routes());
     }
 
     @Override
     protected void doStop() throws Exception {
         bus.stopFeeding(feed);
-        if (routes != null) {
-            routes.publish.close();
-            ServiceHelper.stopService(routes.deadLetters);
-        }
         super.doStop();
     }
 
@@ -69,32 +60,8 @@ final class FeedConsumer extends DefaultConsumer {
         return uri;
     }
 
-    private static final class Letter implements Doomed {
-        private final DeadLetter letter;
-        private volatile boolean stored;
-
-        Letter(DeadLetter letter) {
-            this.letter = letter;
-        }
-
-        @Override
-        public DeadLetter letter(@Nullable Throwable fault) {
-            return letter;
-        }
-
-        @Override
-        public void markStored() {
-            stored = true;
-        }
-    }
-
     private final class Routes implements FeedRoutes {
         private final ReadingRoute own = new ReadingRoute(getEndpoint(), getAsyncProcessor());
-        private final PublishRoute publish = new PublishRoute(getEndpoint().getCamelContext());
-        private final AsyncProducer deadLetters =
-                DeadLetterChannel.producer(getEndpoint().getCamelContext());
-
-        Routes() throws Exception {}
 
         @Override
         public @Nullable Throwable process(Reading reading) {
@@ -102,24 +69,18 @@ final class FeedConsumer extends DefaultConsumer {
         }
 
         @Override
-        public void publish(Event event, String namespace, Executor thread, Consumer<@Nullable Throwable> done) {
-            publish.publishFromFeed(event, namespace, thread, done);
+        public void publish(Event event, Publication publication, Consumer<@Nullable Throwable> done) {
+            bus.entrances().publish().publish(event, publication, done);
         }
 
         @Override
-        public void store(DeadLetter deadLetter, Consumer<@Nullable Throwable> done) {
-            Letter letter = new Letter(deadLetter);
-            Exchange exchange = getEndpoint().createExchange();
-            Exchanges.start(exchange, letter, null);
-            deadLetters.process(
-                    exchange,
-                    sync -> done.accept(
-                            letter.stored
-                                    ? null
-                                    : requireNonNullElse(
-                                            Exchanges.fault(exchange),
-                                            new IllegalStateException(
-                                                    "the dead-letter route ended before serai:store"))));
+        public CompletableFuture<Void> store(DeadLetter letter) {
+            return bus.entrances().letters().store(letter);
+        }
+
+        @Override
+        public void count(Throwable refusal) {
+            bus.refusals().count(Refusals.Reason.of(refusal));
         }
 
         @Override

@@ -3,9 +3,8 @@ package dev.serai.camel;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.engine.AppendException;
-import dev.serai.event.Event;
-import dev.serai.event.RawRecord;
-import java.util.concurrent.Executor;
+import dev.serai.publish.Publication;
+import dev.serai.publish.Refusals;
 import java.util.function.Consumer;
 import org.apache.camel.AsyncProducer;
 import org.apache.camel.CamelContext;
@@ -13,59 +12,27 @@ import org.apache.camel.Exchange;
 import org.apache.camel.support.service.ServiceHelper;
 import org.jspecify.annotations.Nullable;
 
-/** Enters the publish route without blocking, and reports success only if the events were seen to be stored. */
+/** Enters the publish route without blocking, in a fresh exchange that has none of a publisher's headers. */
 public final class PublishRoute implements AutoCloseable {
-    /** One message on its way through the route. */
-    static final class Request {
-        private final Executor thread;
-        private final @Nullable String feedNamespace;
-        private volatile boolean stored;
-
-        private Request(Executor thread, @Nullable String feedNamespace) {
-            this.thread = thread;
-            this.feedNamespace = feedNamespace;
-        }
-
-        /** Null unless it comes from a feed. */
-        @Nullable
-        String feedNamespace() {
-            return feedNamespace;
-        }
-
-        Executor thread() {
-            return thread;
-        }
-
-        void markStored() {
-            stored = true;
-        }
-    }
-
     private final AsyncProducer route;
+    private final Refusals refusals;
 
-    public PublishRoute(CamelContext context) throws Exception {
-        route = context.getEndpoint("direct:serai-publish?block=false").createAsyncProducer();
+    public PublishRoute(CamelContext context, Refusals refusals) throws Exception {
+        this.route = context.getEndpoint("direct:serai-publish?block=false").createAsyncProducer();
+        this.refusals = refusals;
         ServiceHelper.startService(route);
     }
 
     /**
      * Starts the route on the calling thread.
      *
-     * @param thread where the route goes on once the engine has answered
-     * @param done gets null once the events are stored, and the reason otherwise
+     * @param message a {@link RawRecord}, a {@link Dispatch}, an {@link Event} or a list of them
+     * @param done gets null once the publication has an outcome, and the reason otherwise
      */
-    public void publish(RawRecord message, Executor thread, Consumer<@Nullable Throwable> done) {
-        enter(message, new Request(thread, null), done);
-    }
-
-    void publishFromFeed(Event event, String namespace, Executor thread, Consumer<@Nullable Throwable> done) {
-        enter(event, new Request(thread, namespace), done);
-    }
-
-    private void enter(Object message, Request request, Consumer<@Nullable Throwable> done) {
+    public void publish(Object message, Publication publication, Consumer<@Nullable Throwable> done) {
         Exchange exchange = route.getEndpoint().createExchange();
-        Exchanges.start(exchange, request, message);
-        route.process(exchange, sync -> done.accept(request.stored ? null : whyNotStored(exchange)));
+        Exchanges.start(exchange, publication, message);
+        route.process(exchange, sync -> done.accept(publication.outcome() != null ? null : refusal(exchange)));
     }
 
     @Override
@@ -73,8 +40,10 @@ public final class PublishRoute implements AutoCloseable {
         ServiceHelper.stopService(route);
     }
 
-    private static Throwable whyNotStored(Exchange exchange) {
-        return requireNonNullElse(
+    private Throwable refusal(Exchange exchange) {
+        Throwable fault = requireNonNullElse(
                 Exchanges.fault(exchange), AppendException.refused("a step in the publish route stopped it"));
+        refusals.count(Refusals.Reason.of(fault));
+        return fault;
     }
 }

@@ -1,5 +1,9 @@
 package dev.serai.camel;
 
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.Exchange;
 
@@ -13,4 +17,22 @@ interface Step {
     }
 
     Progress run(Exchange exchange, AsyncCallback callback);
+
+    /** Goes on in {@code thread} once the work has ended, with its result or with its failure on the exchange. */
+    static <T> Progress await(
+            CompletableFuture<T> work,
+            Executor thread,
+            Consumer<T> success,
+            Exchange exchange,
+            AsyncCallback callback) {
+        work.whenComplete((result, failure) -> thread.execute(() -> {
+            if (failure == null) {
+                success.accept(result);
+            } else {
+                exchange.setException(failure instanceof CompletionException ? failure.getCause() : failure);
+            }
+            callback.done(false);
+        }));
+        return Progress.CALLS_BACK;
+    }
 }

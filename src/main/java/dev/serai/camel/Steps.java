@@ -7,24 +7,22 @@ import dev.serai.delivery.Reading;
 import dev.serai.event.Event;
 import dev.serai.event.Limits;
 import dev.serai.event.Normaliser;
-import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 
-/** The steps of the publish, feed, dispatch, deliver and dead-letter routes. */
+/** The steps of the bus's routes, by name. */
 final class Steps {
     private static final Normaliser REWRITTEN = new Normaliser(Limits.WIDEST, "/serai/routes");
 
     private final Bus bus;
+    private final PublishSteps publishing;
 
     Steps(Bus bus) {
         this.bus = bus;
+        this.publishing = new PublishSteps(bus);
     }
 
     Map<String, Step> byName() {
@@ -32,9 +30,9 @@ final class Steps {
                 "normalize",
                 immediate(this::normalize),
                 "admit",
-                immediate(this::admit),
+                publishing::admit,
                 "append",
-                this::append,
+                publishing::append,
                 "route",
                 immediate(exchange -> take(exchange, "serai:route")),
                 "copy",
@@ -61,33 +59,8 @@ final class Steps {
                 message.setBody(reading.normalise(Exchanges.raw(message)));
             }
         } else {
-            setEvents(message, published(message));
+            publishing.normalize(exchange);
         }
-    }
-
-    private void admit(Exchange exchange) {
-        List<Event> events = published(exchange.getMessage());
-        String namespace =
-                Exchanges.work(exchange) instanceof PublishRoute.Request request ? request.feedNamespace() : null;
-        setEvents(
-                exchange.getMessage(),
-                namespace == null
-                        ? bus.publisher().admit(events)
-                        : bus.publisher().admitFromFeed(events, namespace));
-    }
-
-    private Step.Progress append(Exchange exchange, AsyncCallback callback) {
-        List<Event> events = published(exchange.getMessage());
-        if (!(Exchanges.work(exchange) instanceof PublishRoute.Request request)) {
-            // The caller's route may block, and the engine's own threads must not.
-            CompletableFuture<Void> appended = bus.publisher().append(events);
-            return await(appended, appended.defaultExecutor(), () -> {}, exchange, callback);
-        }
-        // Behind the other requests that the event loop has ready, so that the engine gets them as one group.
-        request.thread()
-                .execute(() -> await(
-                        bus.publisher().append(events), request.thread(), request::markStored, exchange, callback));
-        return Step.Progress.CALLS_BACK;
     }
 
     private static void take(Exchange exchange, String step) {
@@ -114,24 +87,8 @@ final class Steps {
         if (!(exchange.getMessage().getBody() instanceof DeadLetter letter)) {
             throw new IllegalStateException("serai:store needs the body that serai:letter makes");
         }
-        return await(bus.deadLetters().store(letter), Runnable::run, doomed::markStored, exchange, callback);
-    }
-
-    private static Step.Progress await(
-            CompletableFuture<?> write,
-            Executor thread,
-            Runnable markStored,
-            Exchange exchange,
-            AsyncCallback callback) {
-        write.whenComplete((result, failure) -> thread.execute(() -> {
-            if (failure == null) {
-                markStored.run();
-            } else {
-                exchange.setException(failure instanceof CompletionException ? failure.getCause() : failure);
-            }
-            callback.done(false);
-        }));
-        return Step.Progress.CALLS_BACK;
+        return Step.await(
+                bus.deadLetters().store(letter), Runnable::run, stored -> doomed.markStored(), exchange, callback);
     }
 
     /** A user's step may have replaced the event with its JSON. */
@@ -140,20 +97,5 @@ final class Steps {
                 ? event
                 : REWRITTEN.normalise(
                         Exchanges.raw(message), () -> message.getExchange().getExchangeId());
-    }
-
-    private List<Event> published(Message message) {
-        Object body = message.getBody();
-        if (body instanceof Event event) {
-            return List.of(event);
-        }
-        if (body instanceof List<?> list && list.stream().allMatch(Event.class::isInstance)) {
-            return list.stream().map(Event.class::cast).toList();
-        }
-        return bus.publisher().normalise(Exchanges.raw(message));
-    }
-
-    private static void setEvents(Message message, List<Event> events) {
-        message.setBody(events.size() == 1 ? events.get(0) : events);
     }
 }

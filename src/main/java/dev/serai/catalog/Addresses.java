@@ -8,8 +8,6 @@ import dev.serai.resource.EngineSpec;
 import dev.serai.resource.Source;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.util.Optional;
-import java.util.function.Supplier;
 import org.apache.camel.CamelContext;
 
 /** Checks the addresses in resources without connecting to them. */
@@ -23,12 +21,12 @@ final class Addresses {
     }
 
     void endpoint(EndpointUri uri, String field, Source source) {
-        check(field, source, () -> uri.create(context));
+        source.check(field, () -> uri.create(context));
     }
 
     /** True also for an address that is wrong, once that is reported. */
     boolean isWritable(String engine, EngineSpec spec, Source source) {
-        return check("spec.uri", source, () -> {
+        return source.check("spec.uri", () -> {
                     try (Log log = Adapters.of(spec.uri(), context).log(BUS, engine, spec, context)) {
                         return log.isWritable();
                     }
@@ -37,7 +35,7 @@ final class Addresses {
     }
 
     void feed(Feed feed, Source source) {
-        check("spec.uri", source, () -> {
+        source.check("spec.uri", () -> {
             if (feed.kind() == Feed.Kind.LOG) {
                 feed.log(BUS, context).close();
                 return feed;
@@ -55,8 +53,14 @@ final class Addresses {
     void subscriber(EndpointUri uri, String field, Source source) {
         if (uri.isHttp()) {
             http(uri, field, source);
+        } else if (uri.scheme().equals("serai")) {
+            if (!uri.text().equalsIgnoreCase("serai:publish")) {
+                source.error(
+                        field,
+                        "the one serai: endpoint that takes a subscription's events is serai:publish, without options");
+            }
         } else if (Adapters.knows(uri)) {
-            check(field, source, () -> Adapters.of(uri, context).outlet(uri, context))
+            source.check(field, () -> Adapters.of(uri, context).outlet(uri, context))
                     .ifPresent(Outlet::close);
         } else {
             endpoint(uri.withType("type"), field, source);
@@ -75,16 +79,6 @@ final class Addresses {
             }
         } catch (URISyntaxException e) {
             source.error(field, "is not a valid URL: " + e.getReason() + " at character " + (e.getIndex() + 1));
-        }
-    }
-
-    /** What was made, or nothing once the reason is reported. */
-    private static <T> Optional<T> check(String field, Source source, Supplier<T> make) {
-        try {
-            return Optional.of(make.get());
-        } catch (IllegalArgumentException e) {
-            source.error(field, String.valueOf(e.getMessage()));
-            return Optional.empty();
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.serai.catalog;
 
+import dev.serai.admission.Clients;
+import dev.serai.admission.Namespace;
 import dev.serai.event.Event;
 import dev.serai.filter.Filter;
 import dev.serai.filter.FilterIndex;
@@ -14,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 public final class Catalog {
     private final List<Engine> engines;
     private final List<Feed> feeds;
+    private final Map<String, Namespace> namespaces;
+    private final Clients clients;
     private final List<Subscription> subscriptions;
     private final @Nullable EndpointUri deadLetterQueue;
     private final Map<String, FilterIndex<Subscription>> indexByNamespace = new HashMap<>();
@@ -22,7 +26,11 @@ public final class Catalog {
             List<Engine> engines,
             List<Feed> feeds,
             List<Subscription> subscriptions,
-            @Nullable EndpointUri deadLetterQueue) {
+            @Nullable EndpointUri deadLetterQueue,
+            Map<String, Namespace> namespaces,
+            Clients clients) {
+        this.namespaces = namespaces;
+        this.clients = clients;
         this.engines = engines;
         this.feeds = feeds;
         this.subscriptions = subscriptions;
@@ -43,6 +51,15 @@ public final class Catalog {
 
     public List<Subscription> subscriptions() {
         return subscriptions;
+    }
+
+    /** What may enter each namespace that has declared anything about that. */
+    public Map<String, Namespace> namespaces() {
+        return namespaces;
+    }
+
+    public Clients clients() {
+        return clients;
     }
 
     /** Null where dead letters go to the local table. */

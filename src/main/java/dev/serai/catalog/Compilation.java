@@ -1,14 +1,20 @@
 package dev.serai.catalog;
 
+import dev.serai.admission.Clients;
+import dev.serai.admission.Namespace;
+import dev.serai.resource.ClientSpec;
 import dev.serai.resource.DeadLetterQueueSpec;
 import dev.serai.resource.EndpointUri;
 import dev.serai.resource.EngineSpec;
+import dev.serai.resource.EventTypeSpec;
 import dev.serai.resource.FeedSpec;
 import dev.serai.resource.Finding;
+import dev.serai.resource.GatewaySpec;
 import dev.serai.resource.Metadata;
 import dev.serai.resource.Placeholders;
 import dev.serai.resource.Resource;
 import dev.serai.resource.ResourceFiles;
+import dev.serai.resource.SchemaSpec;
 import dev.serai.resource.SubscriptionSpec;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,6 +23,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.jspecify.annotations.Nullable;
 
@@ -47,10 +55,21 @@ public record Compilation(@Nullable Catalog catalog, List<Finding> findings) {
             subscriptions.add(Subscriptions.compile(subscriptions.size(), resource, addresses));
         }
         EndpointUri queue = deadLetterQueue(files.all(DeadLetterQueueSpec.class), addresses);
+        List<Resource<ClientSpec>> clients = unique(files.all(ClientSpec.class), Compilation::qualifiedName);
+        Map<String, Namespace> namespaces = Namespaces.compile(
+                files.all(GatewaySpec.class),
+                unique(files.all(EventTypeSpec.class), Compilation::qualifiedName),
+                unique(files.all(SchemaSpec.class), Compilation::qualifiedName),
+                Stream.concat(
+                                clients.stream().map(client -> qualifiedName(client.metadata())),
+                                feeds.stream().map(Feed::key))
+                        .collect(Collectors.toSet()));
+        Clients tokens = Tokens.compile(clients);
         List<Finding> findings = files.findings();
         boolean failed = findings.stream().anyMatch(Finding::isError);
         return new Compilation(
-                failed ? null : new Catalog(engines, feeds, List.copyOf(subscriptions), queue), findings);
+                failed ? null : new Catalog(engines, feeds, List.copyOf(subscriptions), queue, namespaces, tokens),
+                findings);
     }
 
     private static Feed feed(Resource<FeedSpec> resource, Addresses addresses) {
@@ -85,16 +104,26 @@ public record Compilation(@Nullable Catalog catalog, List<Finding> findings) {
         return queues.isEmpty() ? null : queues.get(0).spec().uri();
     }
 
-    private static <S> List<Resource<S>> unique(List<Resource<S>> resources, Function<Metadata, String> identity) {
-        Map<String, Resource<S>> byName = new LinkedHashMap<>();
+    /** By a field that no two may share. One that repeats another's is reported and left out. */
+    static <S> Map<String, Resource<S>> index(
+            List<Resource<S>> resources, Function<Resource<S>, String> identity, String field) {
+        Map<String, Resource<S>> index = new LinkedHashMap<>();
         for (Resource<S> resource : resources) {
-            Resource<S> first = byName.putIfAbsent(identity.apply(resource.metadata()), resource);
+            Resource<S> first = index.putIfAbsent(identity.apply(resource), resource);
             if (first != null) {
                 resource.source()
-                        .error("metadata.name", "this name is taken at " + first.source() + "; choose another");
+                        .error(
+                                field,
+                                "this " + field.substring(field.indexOf('.') + 1) + " is taken at " + first.source()
+                                        + "; choose another");
             }
         }
-        return List.copyOf(byName.values());
+        return index;
+    }
+
+    private static <S> List<Resource<S>> unique(List<Resource<S>> resources, Function<Metadata, String> identity) {
+        return List.copyOf(index(resources, resource -> identity.apply(resource.metadata()), "metadata.name")
+                .values());
     }
 
     private static String qualifiedName(Metadata metadata) {

@@ -1,5 +1,6 @@
 package dev.serai.catalog;
 
+import dev.serai.event.Event;
 import dev.serai.event.WellFormed;
 import dev.serai.filter.Filter;
 import dev.serai.filter.Filter.Operator;
@@ -26,17 +27,24 @@ final class Filters {
     }
 
     static Filter types(List<String> patterns, Source source) {
+        return patterns(Event.TYPE, patterns, "spec.types", source);
+    }
+
+    static Filter patterns(String attribute, List<String> patterns, String field, Source source) {
         if (patterns.isEmpty()) {
             source.error(
-                    "spec.types", "is empty, so no event would match; list a type, or remove the field to take all");
+                    field,
+                    "is empty, so no event would match; list a " + attribute + ", or remove the field to take all");
         }
         for (int i = 0; i < patterns.size(); i++) {
             String pattern = patterns.get(i);
             if (pattern.isBlank() || pattern.substring(0, pattern.length() - 1).contains("*")) {
-                source.error("spec.types[" + i + "]", "must be a type, or the start of one followed by a single *");
+                source.error(
+                        field + "[" + i + "]",
+                        "must be a " + attribute + ", or the start of one followed by a single *");
             }
         }
-        return Filter.types(patterns);
+        return Filter.patterns(attribute, patterns);
     }
 
     private static List<Filter> each(List<FilterSpec> specs, String path, Source source) {

@@ -16,12 +16,22 @@ final class Subscriptions {
     private static final String URI_FIELD = "spec.subscriber.uri";
     private static final Pattern HEADER_NAME = Pattern.compile("[\\w!#$%&'*+.^`|~-]+");
     private static final Pattern HEADER_VALUE = Pattern.compile("[\\t -~]*");
-    private static final Pattern OWN_HEADER =
-            Pattern.compile("(?i)host|content-length|content-type|transfer-encoding|connection|upgrade|expect|ce-.*");
+    private static final Pattern OWN_HEADER = Pattern.compile(
+            "(?i)host|content-length|content-type|transfer-encoding|connection|upgrade|expect|ce-.*|serai-.*");
 
     /** Brokers with a binding, and components that pass Camel's own headers on. Any other drops them, and the attributes with them. */
-    private static final Set<String> CARRY_BINARY =
-            Set.of(Adapters.KAFKA, Adapters.NATS, "direct", "seda", "bean", "class", "log", "mock", "kamelet", "stub");
+    private static final Set<String> CARRY_BINARY = Set.of(
+            Adapters.KAFKA,
+            Adapters.NATS,
+            "serai",
+            "direct",
+            "seda",
+            "bean",
+            "class",
+            "log",
+            "mock",
+            "kamelet",
+            "stub");
 
     private Subscriptions() {}
 

@@ -32,7 +32,10 @@ final class RunCommand implements Callable<Integer> {
     @Option(names = "--port", paramLabel = "N", description = "The HTTP port; 0 takes any free one. Default: 8080.")
     private @Nullable Integer port;
 
-    @Option(names = "--host", paramLabel = "H", description = "The loopback address to listen on. Default: 127.0.0.1.")
+    @Option(
+            names = "--host",
+            paramLabel = "H",
+            description = "The address to listen on; any but loopback needs a Client. Default: 127.0.0.1.")
     private @Nullable String host;
 
     @Option(

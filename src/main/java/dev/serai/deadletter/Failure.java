@@ -22,6 +22,8 @@ public record Failure(
         MALFORMED,
         /** The bus did not take an event from a feed. */
         REFUSED,
+        /** It is too many hops from the event that began its chain. */
+        HOP_LIMIT,
         /** The subscriber answered with a status that its policy does not retry. */
         REJECTED,
         /** Every attempt that the policy allows has failed. */

@@ -92,7 +92,9 @@ public final class Attempt implements Doomed {
         Routed routed = delivery.routed;
         Partition partition = delivery.cursor.partition;
         letter = new DeadLetter(
-                lanes.subscription == null ? Event.DEFAULT_NAMESPACE : lanes.subscription.namespace(),
+                lanes.subscription != null
+                        ? lanes.subscription.namespace()
+                        : routed.parcel != null ? routed.parcel.event().namespace() : Event.DEFAULT_NAMESPACE,
                 subscription(),
                 failure(fault),
                 partition.source.origin(partition.name, routed.position),

@@ -20,6 +20,10 @@ import org.jspecify.annotations.Nullable;
 final class Cursor {
     final Partition partition;
     final Lanes lanes;
+
+    @Nullable
+    Runnable emptied;
+
     private Position next;
     private boolean attached = true;
     private boolean barred;
@@ -110,6 +114,9 @@ final class Cursor {
         delivery.earlier = null;
         delivery.later = null;
         partition.changed();
+        if (emptied != null && oldest == null) {
+            emptied.run();
+        }
     }
 
     /** Gives deliveries back to the log, newest first. It stops at one that was started, so nothing is sent twice. */

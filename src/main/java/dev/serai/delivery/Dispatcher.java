@@ -1,34 +1,41 @@
 package dev.serai.delivery;
 
 import dev.serai.catalog.Catalog;
-import dev.serai.catalog.Engine;
 import dev.serai.deadletter.Failure;
-import dev.serai.engine.Log;
 import dev.serai.engine.LogRecord;
 import dev.serai.engine.Position;
 import dev.serai.event.Event;
 import dev.serai.event.Fallbacks;
+import dev.serai.event.Hops;
 import dev.serai.event.Limits;
 import dev.serai.event.MalformedEventException;
 import dev.serai.event.Normaliser;
 import dev.serai.event.RawRecord;
+import dev.serai.resource.Defaults;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Takes one engine's records through the dispatch route, for the head and for catch-up alike. Thread-safe. */
 public final class Dispatcher {
     private final String engine;
-    private final Log log;
+    private final Function<Position, String> describe;
     private final Normaliser normaliser;
     private final Normaliser unlimited;
     private final Catalog catalog;
     private final Reading.Route route;
 
-    public Dispatcher(Engine engine, Log log, Limits limits, Catalog catalog, Reading.Route route) {
-        this.engine = engine.name();
-        this.log = log;
-        Fallbacks fallbacks = engine.spec().defaults().fallbacks("/serai/engines/" + engine.name());
+    public Dispatcher(
+            String engine,
+            Defaults defaults,
+            Function<Position, String> describe,
+            Limits limits,
+            Catalog catalog,
+            Reading.Route route) {
+        this.engine = engine;
+        this.describe = describe;
+        Fallbacks fallbacks = defaults.fallbacks("/serai/engines/" + engine);
         this.normaliser = new Normaliser(limits, fallbacks);
         this.unlimited = new Normaliser(Limits.WIDEST, fallbacks);
         this.catalog = catalog;
@@ -54,7 +61,7 @@ public final class Dispatcher {
     }
 
     String origin(String partition, Position position) {
-        return engine + ":" + partition + ":" + log.describe(position);
+        return engine + ":" + partition + ":" + describe.apply(position);
     }
 
     Catalog catalog() {
@@ -69,13 +76,28 @@ public final class Dispatcher {
                         .toList();
     }
 
+    /** An engine's events are not admitted, so a loop through a broker ends here, with one letter for all subscriptions. */
+    private Routed route(LogRecord record, Event event) {
+        Failure failure;
+        try {
+            failure = Hops.of(event) > Hops.MOST
+                    ? new Failure(Failure.Reason.HOP_LIMIT, Hops.TOO_MANY, 0, null, null)
+                    : null;
+        } catch (MalformedEventException e) {
+            failure = Failure.of(Failure.Reason.MALFORMED, e);
+        }
+        return failure == null
+                ? new Routed(record, event, catalog.route(event), null)
+                : Routed.forNobody(record, event, failure);
+    }
+
     private @Nullable Routed dispatch(String partition, LogRecord record) {
         Supplier<String> origin = () -> origin(partition, record.position());
         Reading reading = new Reading(normaliser, record.raw(), origin);
         Throwable thrown = route.process(reading);
         Event taken = reading.taken();
         if (thrown == null) {
-            return taken == null ? null : new Routed(record, taken, catalog.route(taken), null);
+            return taken == null ? null : route(record, taken);
         }
         // Only a record's own bytes make it malformed for everyone. A step or a limit may fail a laggard on an
         // event that passed at the head, so there each subscription gets its own letter.

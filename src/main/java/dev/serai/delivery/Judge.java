@@ -97,6 +97,9 @@ final class Judge {
         }
         Tries tries = count(delivery, reply, now);
         Integer status = reply.status() == 0 ? null : reply.status();
+        if (reply.kind() == Reply.Kind.LOOP) {
+            return new Verdict.GiveUp(new Failure(Failure.Reason.HOP_LIMIT, reply.detail(), tries.made, status, null));
+        }
         boolean retriable = status == null || policy.retries(status);
         if (!retriable || tries.spent >= policy.maxAttempts()) {
             Failure.Reason reason = retriable ? Failure.Reason.RETRIES_EXHAUSTED : Failure.Reason.REJECTED;

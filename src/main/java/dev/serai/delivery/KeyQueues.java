@@ -48,7 +48,7 @@ final class KeyQueues {
 
     /** An ordering is only a choice of key. */
     private @Nullable String key(Delivery delivery) {
-        return switch (ordering) {
+        return switch (delivery.cursor.partition.source.isOrdered() ? ordering : SubscriptionSpec.Ordering.NONE) {
             case KEY -> delivery.routed.key();
             case STRICT -> "";
             case NONE -> null;

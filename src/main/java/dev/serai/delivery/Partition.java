@@ -16,6 +16,11 @@ final class Partition {
         /** Whether this instance can still count on owning it. Called before every attempt. */
         boolean isOwned(long now);
 
+        /** Whether its events wait for others with their key. */
+        default boolean isOrdered() {
+            return true;
+        }
+
         /** Reads and dispatches a range. Blocks. */
         Stretch read(String partition, Position from, Position until, int maxRecords, int maxBytes);
 
@@ -63,6 +68,14 @@ final class Partition {
             }
             cursors.add(cursor);
         }
+    }
+
+    /** In place of {@link #open}, for a partition that is no log's. {@code emptied} runs when the cursor has no delivery left. */
+    Cursor addCursor(Lanes lanes, Runnable emptied) {
+        Cursor cursor = new Cursor(this, lanes, head);
+        cursor.emptied = emptied;
+        cursors.add(cursor);
+        return cursor;
     }
 
     void liftBarsExcept(BitSet barred) {

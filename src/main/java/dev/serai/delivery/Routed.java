@@ -27,7 +27,19 @@ final class Routed {
     /** How many deliveries keep it in memory. */
     int holders;
 
+    private final boolean malformed;
+
     Routed(LogRecord record, @Nullable Event event, List<Subscription> matches, @Nullable Failure failure) {
+        this(record, event, matches, failure, event == null && matches.isEmpty());
+    }
+
+    private Routed(
+            LogRecord record,
+            @Nullable Event event,
+            List<Subscription> matches,
+            @Nullable Failure failure,
+            boolean malformed) {
+        this.malformed = malformed;
         this.position = record.position();
         this.parcel =
                 event == null ? null : new Parcel(event, event.key(record.raw().key()), record.storedAt());
@@ -40,6 +52,11 @@ final class Routed {
         this.weight = parcel == null ? record.raw().size() + 200 : parcel.weight();
     }
 
+    /** An event that no subscription may get, and that is dead-lettered as a malformed record is. */
+    static Routed forNobody(LogRecord record, Event event, Failure failure) {
+        return new Routed(record, event, List.of(), failure, true);
+    }
+
     @Nullable
     Event event() {
         return parcel == null ? null : parcel.event();
@@ -50,8 +67,8 @@ final class Routed {
         return parcel == null ? null : parcel.key();
     }
 
-    /** Whether it is a record that is no event, which concerns no one subscription. */
+    /** Whether it is unfit for any subscription, and so concerns no one of them. */
     boolean isMalformed() {
-        return parcel == null && matches.isEmpty();
+        return malformed;
     }
 }

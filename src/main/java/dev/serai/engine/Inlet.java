@@ -1,7 +1,5 @@
 package dev.serai.engine;
 
-import java.util.function.Consumer;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.event.CamelMessages;

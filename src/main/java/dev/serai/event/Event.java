@@ -36,7 +36,7 @@ public final class Event implements CloudEvent {
     static final String SUBJECT = "subject";
     static final String TIME = "time";
     static final String DATACONTENTTYPE = "datacontenttype";
-    static final String DATASCHEMA = "dataschema";
+    public static final String DATASCHEMA = "dataschema";
     static final String DATA = "data";
     static final String DATA_BASE64 = "data_base64";
 
@@ -77,6 +77,20 @@ public final class Event implements CloudEvent {
 
     /** This event with an attribute set, or removed if the value is null. */
     public Event with(String name, @Nullable String value) {
+        return withValue(name, value);
+    }
+
+    /** The source as it was written. */
+    public String source() {
+        return source;
+    }
+
+    /** This event with an extension of the type Integer. */
+    Event with(String name, int value) {
+        return withValue(name, new Attributes.Literal(String.valueOf(value)));
+    }
+
+    private Event withValue(String name, @Nullable Object value) {
         if (!WellFormed.isAttributeName(name) || name.equals(DATA)) {
             throw invalid(Excerpt.quote(name) + " cannot be the name of an attribute");
         }

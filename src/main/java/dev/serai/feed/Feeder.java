@@ -2,6 +2,9 @@ package dev.serai.feed;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.serai.admission.Admission;
+import dev.serai.admission.Caller;
+import dev.serai.admission.Refusal;
 import dev.serai.catalog.Feed;
 import dev.serai.concurrent.Nag;
 import dev.serai.concurrent.Threads;
@@ -9,7 +12,6 @@ import dev.serai.deadletter.DeadLetter;
 import dev.serai.deadletter.Failure;
 import dev.serai.delivery.Reading;
 import dev.serai.delivery.subscriber.Echoes;
-import dev.serai.engine.AppendException;
 import dev.serai.engine.Inlet;
 import dev.serai.event.Event;
 import dev.serai.event.Excerpt;
@@ -18,6 +20,8 @@ import dev.serai.event.MalformedEventException;
 import dev.serai.event.Normaliser;
 import dev.serai.event.RawRecord;
 import dev.serai.event.StructuredFormat;
+import dev.serai.publish.Publication;
+import dev.serai.publish.Refusals;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -50,6 +54,7 @@ final class Feeder implements AutoCloseable {
     private static final CompletableFuture<Void> SETTLED = CompletableFuture.completedFuture(null);
 
     private final Feed feed;
+    private final Caller caller;
     private final Limits limits;
     private final Normaliser normaliser;
     private final Echoes echoes;
@@ -66,6 +71,7 @@ final class Feeder implements AutoCloseable {
 
     Feeder(Feed feed, Limits limits, Echoes echoes, FeedRoutes routes, Clock clock) {
         this.feed = feed;
+        this.caller = Caller.of(Caller.Kind.FEED, feed.namespace(), feed.name());
         this.limits = limits;
         this.normaliser = new Normaliser(limits, feed.spec().defaults().fallbacks("/serai/feeds/" + feed));
         this.echoes = echoes;
@@ -143,6 +149,7 @@ final class Feeder implements AutoCloseable {
                             ? Failure.Reason.REFUSED
                             : Failure.Reason.MALFORMED
                     : Failure.Reason.ROUTE_FAILED;
+            routes.count(fault);
             store(letter(Failure.of(reason, fault), origin, DeadLetter.describe(raw)), settled);
         } else if (event == null) {
             settled.complete(null);
@@ -166,27 +173,30 @@ final class Feeder implements AutoCloseable {
     }
 
     private void publish(Event event, String origin, CompletableFuture<Void> settled) {
-        routes.publish(event, feed.namespace(), this::runUnlessClosed, failure -> {
+        routes.publish(event, new Publication(caller, this::runUnlessClosed).letteredBySender(true), failure -> {
             if (failure == null) {
                 settled.complete(null);
-            } else if (failure instanceof AppendException append ? append.isPassing() : routes.isNotRunning(failure)) {
+            } else if (Refusal.isPassing(failure) || routes.isNotRunning(failure)) {
                 retry(() -> publish(event, origin, settled), failure);
             } else {
-                boolean refused = failure instanceof AppendException || failure instanceof MalformedEventException;
+                Failure.Reason reason = switch (Refusals.Reason.of(failure)) {
+                    case HOP_LIMIT -> Failure.Reason.HOP_LIMIT;
+                    case UNAVAILABLE -> Failure.Reason.ROUTE_FAILED;
+                    default -> Failure.Reason.REFUSED;
+                };
                 store(
                         letter(
-                                Failure.of(refused ? Failure.Reason.REFUSED : Failure.Reason.ROUTE_FAILED, failure),
+                                Failure.of(reason, failure),
                                 origin,
-                                StructuredFormat.writeExact(event)),
+                                StructuredFormat.writeExact(Admission.stamp(event, caller))),
                         settled);
             }
         });
     }
 
     private void store(DeadLetter letter, CompletableFuture<Void> settled) {
-        routes.store(
-                letter,
-                failure -> runUnlessClosed(() -> {
+        routes.store(letter)
+                .whenComplete((stored, failure) -> runUnlessClosed(() -> {
                     if (failure == null) {
                         LOG.warn(
                                 "Feed {}: dead-lettered {} ({}): {}",

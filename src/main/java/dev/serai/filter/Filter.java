@@ -14,12 +14,12 @@ public sealed interface Filter {
         SUFFIX
     }
 
-    /** Type patterns, in which a trailing {@code *} makes a plain prefix. Any one of them may match. */
-    static Filter types(List<String> patterns) {
+    /** Values of an attribute, in which a trailing {@code *} makes a plain prefix. Any one of them may match. */
+    static Filter patterns(String attribute, List<String> patterns) {
         return new Any(patterns.stream()
                 .<Filter>map(pattern -> pattern.endsWith("*")
-                        ? new Compare(Operator.PREFIX, Event.TYPE, pattern.substring(0, pattern.length() - 1))
-                        : new Compare(Operator.EXACT, Event.TYPE, pattern))
+                        ? new Compare(Operator.PREFIX, attribute, pattern.substring(0, pattern.length() - 1))
+                        : new Compare(Operator.EXACT, attribute, pattern))
                 .toList());
     }
 

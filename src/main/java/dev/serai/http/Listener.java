@@ -1,8 +1,6 @@
 package dev.serai.http;
 
-import dev.serai.camel.PublishRoute;
 import dev.serai.event.Excerpt;
-import dev.serai.event.Limits;
 import io.vertx.core.AbstractVerticle;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Future;
@@ -12,33 +10,32 @@ import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
 import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.net.PemKeyCertOptions;
+import java.net.BindException;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** The bus's own HTTP server, on loopback. No thread waits for a request to be stored. */
+/** The bus's own HTTP server. No thread waits for a request to be stored. */
 public final class Listener implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
+
     private final Vertx vertx;
     private final Intake intake;
     private volatile int port;
 
-    /**
-     * Binds before it returns.
-     *
-     * @param port 0 takes any free one
-     * @param mostBytes bounds the requests in flight
-     */
-    public Listener(
-            String host,
-            int port,
-            Limits limits,
-            long mostBytes,
-            PublishRoute route,
-            Supplier<Optional<String>> whyNotReady) {
-        checkHost(host);
+    /** Binds before it returns. */
+    public Listener(Address address, Served bus) {
+        address.check(bus.catalog().clients());
+        if (!address.isLoopback() && address.tls() == null) {
+            LOG.warn(
+                    "Serai listens on {} without TLS, so tokens and events travel in the clear unless a proxy encrypts them",
+                    address.host());
+        }
         int loops = Math.max(1, Math.min(8, Runtime.getRuntime().availableProcessors() / 2));
-        intake = new Intake(mostBytes);
+        intake = new Intake(bus.publishBytes());
         vertx = Vertx.vertx(new VertxOptions()
                 .setEventLoopPoolSize(loops + 1)
                 .setPreferNativeTransport(true)
@@ -46,19 +43,25 @@ public final class Listener implements AutoCloseable {
                         .setClassPathResolvingEnabled(false)
                         .setFileCachingEnabled(false)));
         HttpServerOptions options = new HttpServerOptions()
-                .setHost(host)
+                .setHost(address.host())
                 // To Vert.x, servers with the same negative port share one free port.
-                .setPort(port == 0 ? -1 : port)
+                .setPort(address.port() == 0 ? -1 : address.port())
                 .setHttp2ClearTextEnabled(false)
                 .setPerFrameWebSocketCompressionSupported(false)
                 .setPerMessageWebSocketCompressionSupported(false)
                 .setMaxHeaderSize(64 << 10)
                 .setIdleTimeout(120);
+        if (address.tls() != null) {
+            options.setSsl(true)
+                    .setKeyCertOptions(new PemKeyCertOptions()
+                            .setCertPath(address.tls().certificate().toString())
+                            .setKeyPath(address.tls().key().toString()));
+        }
         Supplier<Verticle> server = () -> new AbstractVerticle() {
             @Override
             public void start(Promise<Void> started) {
                 vertx.createHttpServer(options)
-                        .requestHandler(new Endpoints(new Gateway(route, limits, intake, context), whyNotReady))
+                        .requestHandler(new Endpoints(bus, address, new Gateway(bus, intake, context)))
                         .exceptionHandler(brokenConnection -> {})
                         .listen()
                         .onSuccess(bound -> Listener.this.port = bound.actualPort())
@@ -71,18 +74,11 @@ public final class Listener implements AutoCloseable {
         } catch (CompletionException e) {
             await(vertx.close());
             throw new IllegalStateException(
-                    "cannot listen on " + host + ":" + port + " (" + Excerpt.of(e)
-                            + "); choose another port with --port or serai.http.port",
+                    "cannot listen on " + address.host() + ":" + address.port() + " (" + Excerpt.of(e) + "); "
+                            + (e.getCause() instanceof BindException || address.tls() == null
+                                    ? "choose another port with --port or serai.http.port"
+                                    : "check the port, and that serai.http.tls names a PEM certificate and its unencrypted key"),
                     e);
-        }
-    }
-
-    /** The listener asks for no token, so it serves this machine alone. */
-    static void checkHost(String host) {
-        if (!LoopbackGuard.isLoopback(host)) {
-            throw new IllegalArgumentException(
-                    "Serai does not authenticate publishers, so it listens only on loopback and not on "
-                            + Excerpt.quote(host) + "; use 127.0.0.1, ::1 or localhost");
         }
     }
 

@@ -10,8 +10,15 @@ import org.jspecify.annotations.Nullable;
  * own host name resolve there, but the browser then names the page in {@code Origin} or {@code Host}.
  */
 final class LoopbackGuard {
+    private final boolean onLoopback;
+
     /** The last host that passed, since a client sends the same one with every request. For one thread. */
     private @Nullable String passed;
+
+    /** Off loopback the listener has other names, and only the origin is checked. */
+    LoopbackGuard(boolean onLoopback) {
+        this.onLoopback = onLoopback;
+    }
 
     /** Whether the text is localhost or a loopback address. It looks nothing up. */
     static boolean isLoopback(String host) {
@@ -22,13 +29,14 @@ final class LoopbackGuard {
     /** Why the request is refused, or null. */
     @Nullable
     String refusal(@Nullable String host, @Nullable String origin) {
-        if (host != null && !host.equals(passed)) {
+        if (onLoopback && host != null && !host.equals(passed)) {
             if (!isLoopback(host.replaceFirst(":\\d*$", ""))) {
                 return "this bus answers only under a loopback address or localhost, not " + Excerpt.quote(host);
             }
             passed = host;
         }
-        if (origin != null && (host == null || !origin.equalsIgnoreCase("http://" + host))) {
+        if (origin != null
+                && (host == null || !origin.replaceFirst("(?i)^https?://", "").equalsIgnoreCase(host))) {
             return "requests from other web origins are refused, and this one is from " + Excerpt.quote(origin);
         }
         return null;

@@ -1,39 +1,90 @@
 package dev.serai.http;
 
+import dev.serai.admission.Refusal;
 import dev.serai.engine.AppendException;
 import dev.serai.event.Excerpt;
+import dev.serai.event.Hops;
 import dev.serai.event.MalformedEventException;
+import dev.serai.publish.Refusals;
+import dev.serai.schema.Violation;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.json.JsonObject;
+import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A refusal, as RFC 9457 problem details. */
-record Problem(int status, String detail) {
+record Problem(int status, String detail, List<Violation> violations, boolean loop) {
     private static final Logger LOG = LoggerFactory.getLogger(Problem.class);
+    private static final int MOST_VIOLATIONS = 1000;
+
+    Problem(int status, String detail) {
+        this(status, detail, List.of(), false);
+    }
 
     static Problem of(Throwable failure) {
+        String message = String.valueOf(failure.getMessage());
         if (failure instanceof MalformedEventException malformed) {
             int status = switch (malformed.kind()) {
                 case INVALID -> 400;
                 case TOO_LARGE -> 413;
                 case UNSUPPORTED_FORMAT -> 415;
             };
-            return new Problem(status, String.valueOf(failure.getMessage()));
+            return new Problem(status, message);
+        }
+        if (failure instanceof Refusal refusal) {
+            return switch (refusal.kind()) {
+                case INVALID, LOOP ->
+                    new Problem(400, message, refusal.violations(), refusal.kind() == Refusal.Kind.LOOP)
+                            .trimmed(MOST_VIOLATIONS);
+                case FORBIDDEN -> new Problem(403, message);
+                case UNAVAILABLE -> new Problem(503, "nothing was stored: " + message);
+            };
         }
         if (failure instanceof AppendException append) {
             return switch (append.kind()) {
-                case REFUSED -> new Problem(400, String.valueOf(failure.getMessage()));
-                case TOO_LARGE -> new Problem(413, String.valueOf(failure.getMessage()));
-                case UNAVAILABLE -> new Problem(503, "nothing was stored: " + failure.getMessage());
-                case UNKNOWN -> new Problem(503, "it may not be stored, so send it again: " + failure.getMessage());
+                case REFUSED -> new Problem(400, message);
+                case TOO_LARGE -> new Problem(413, message);
+                case UNAVAILABLE -> new Problem(503, "nothing was stored: " + message);
+                case UNKNOWN -> new Problem(503, "it may not have arrived, so send it again: " + message);
             };
         }
         LOG.warn("The publish route failed: {}", Excerpt.of(failure));
         return new Problem(503, "nothing was stored: the publish route failed, and the bus's log says why");
+    }
+
+    Problem trimmed(int mostViolations) {
+        return new Problem(
+                status, detail, violations.stream().limit(mostViolations).toList(), loop);
+    }
+
+    /** For a request that did not get as far as the publish route. */
+    Refusals.Reason reason() {
+        return switch (status) {
+            case 401 -> Refusals.Reason.UNAUTHENTICATED;
+            case 403 -> Refusals.Reason.FORBIDDEN;
+            case 413 -> Refusals.Reason.TOO_LARGE;
+            case 429 -> Refusals.Reason.OVERLOADED;
+            case 503 -> Refusals.Reason.UNAVAILABLE;
+            default -> Refusals.Reason.MALFORMED;
+        };
+    }
+
+    /** Its status and detail, and under {@code errors} each way in which the data breaks a schema. */
+    JsonObject toJson() {
+        JsonObject json = new JsonObject().put("status", status).put("detail", detail);
+        if (!violations.isEmpty()) {
+            json.put(
+                    "errors",
+                    violations.stream()
+                            .map(each ->
+                                    new JsonObject().put("pointer", each.path()).put("detail", each.message()))
+                            .toList());
+        }
+        return json;
     }
 
     Future<Void> send(HttpServerResponse response) {
@@ -43,12 +94,15 @@ record Problem(int status, String detail) {
     Future<Void> send(HttpServerResponse response, JsonObject more) {
         if (status == 429 || status == 503) {
             response.putHeader("retry-after", "1");
+        } else if (status == 401) {
+            response.putHeader("www-authenticate", "Bearer");
+        } else if (loop) {
+            response.putHeader(Hops.REFUSAL_HEADER, String.valueOf(Hops.MOST));
         }
         JsonObject body = new JsonObject()
                 .put("type", "about:blank")
                 .put("title", HttpResponseStatus.valueOf(status).reasonPhrase())
-                .put("status", status)
-                .put("detail", detail)
+                .mergeIn(toJson())
                 .mergeIn(more);
         return response.setStatusCode(status)
                 .putHeader(HttpHeaders.CONTENT_TYPE, "application/problem+json")

@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The answer to a batch that need not be atomic: how each of its events fared. For one thread. */
 final class Report {
+    private static final int MOST_VIOLATIONS = 10;
+
     private final @Nullable Problem[] problems;
     private int open;
 
@@ -25,7 +27,7 @@ final class Report {
 
     /** Says whether that was the last. */
     boolean note(int index, @Nullable Throwable failure) {
-        problems[index] = failure == null ? null : Problem.of(failure);
+        problems[index] = failure == null ? null : Problem.of(failure).trimmed(MOST_VIOLATIONS);
         return --open == 0;
     }
 
@@ -33,10 +35,7 @@ final class Report {
     Future<Void> send(HttpServerResponse response) {
         JsonArray results = new JsonArray();
         for (Problem problem : problems) {
-            results.add(
-                    problem == null
-                            ? new JsonObject().put("status", 202)
-                            : new JsonObject().put("status", problem.status()).put("detail", problem.detail()));
+            results.add(problem == null ? new JsonObject().put("status", 202) : problem.toJson());
         }
         List<Problem> failed = Stream.of(problems).filter(Objects::nonNull).toList();
         JsonObject body = new JsonObject()

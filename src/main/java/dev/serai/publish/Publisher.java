@@ -1,36 +1,54 @@
 package dev.serai.publish;
 
+import dev.serai.admission.Admission;
+import dev.serai.admission.Caller;
+import dev.serai.admission.Refusal;
 import dev.serai.catalog.Catalog;
 import dev.serai.catalog.Engine;
+import dev.serai.deadletter.DeadLetter;
 import dev.serai.engine.AppendException;
 import dev.serai.engine.Log;
+import dev.serai.event.Dispatch;
 import dev.serai.event.Event;
 import dev.serai.event.Excerpt;
 import dev.serai.event.Limits;
-import dev.serai.event.MalformedEventException;
 import dev.serai.event.Normaliser;
 import dev.serai.event.RawRecord;
-import dev.serai.event.WellFormed;
-import java.util.ArrayList;
+import java.time.Clock;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** The steps of the publish route: read a publisher's message, admit its events, and store them. Thread-safe. */
 public final class Publisher {
+    /** What lies beyond the publish route. */
+    public interface Outlets {
+        /** The engine's log, or an {@link AppendException} if it may not be appended to now. */
+        Log writable(Engine engine);
+
+        CompletableFuture<Void> deliverInline(Event event);
+
+        /** Through the dead-letter route. */
+        CompletableFuture<Void> store(DeadLetter letter);
+    }
+
     private final Catalog catalog;
     private final Limits limits;
     private final Normaliser normaliser;
-    private final Function<Engine, Log> writable;
+    private final Admission admission;
+    private final Outlets outlets;
+    private final LoopLetters loops;
+    private final Clock clock;
 
-    /** {@code writable} gives an engine's log, or throws an {@link AppendException} if it may not be appended to now. */
-    public Publisher(Catalog catalog, Limits limits, Function<Engine, Log> writable) {
+    public Publisher(Catalog catalog, Limits limits, Admission admission, Outlets outlets, Clock clock) {
         this.catalog = catalog;
         this.limits = limits;
         this.normaliser = new Normaliser(limits, "/serai/gateway");
-        this.writable = writable;
+        this.admission = admission;
+        this.outlets = outlets;
+        this.loops = new LoopLetters(outlets::store, clock);
+        this.clock = clock;
     }
 
     /** The events of a message, or a {@link MalformedEventException} if any cannot be one or is past a limit. */
@@ -44,32 +62,60 @@ public final class Publisher {
         return List.of(normaliser.normalise(message, nativeId));
     }
 
-    /**
-     * The events as they are to be stored: in the default namespace, whatever they claim.
-     *
-     * @throws MalformedEventException if any has a malformed attribute
-     */
-    public List<Event> admit(List<Event> events) {
-        List<Event> admitted = new ArrayList<>(events.size());
-        for (Event event : events) {
-            try {
-                WellFormed.check(event, limits);
-            } catch (MalformedEventException e) {
-                throw events.size() > 1 ? e.inBatchAt(admitted.size()) : e;
-            }
-            admitted.add(event.with(Event.NAMESPACE, null));
+    /** The event of a dispatch, or a {@link Refusal} unless its topic is declared. */
+    public Event normalise(Dispatch dispatch, Caller caller) {
+        if (!admission.declares(caller.namespace(), dispatch.topic())) {
+            throw new Refusal(
+                    Refusal.Kind.INVALID,
+                    "the topic " + Excerpt.quote(dispatch.topic()) + " is not a declared EventType");
         }
-        return admitted;
+        return dispatch.event(caller.source(), clock.instant());
     }
 
-    /** A feed's events as they are to be stored. Nobody can be told of a malformed attribute, so it passes. */
-    public List<Event> admitFromFeed(List<Event> events, String namespace) {
-        String stamp = namespace.equals(Event.DEFAULT_NAMESPACE) ? null : namespace;
-        return events.stream().map(event -> event.with(Event.NAMESPACE, stamp)).toList();
+    /** The events as they are to be stored; see {@link Admission#admit}. */
+    public CompletableFuture<List<Event>> admit(List<Event> events, Publication publication) {
+        CompletableFuture<List<Event>> admitted = admission.admit(events, publication.caller(), publication.thread());
+        if (publication.isLetteredBySender() || (admitted.isDone() && !admitted.isCompletedExceptionally())) {
+            return admitted;
+        }
+        return admitted.exceptionallyCompose(
+                failure -> failure instanceof Refusal refusal && refusal.kind() == Refusal.Kind.LOOP
+                        ? loops.refuse(events, publication.caller(), refusal)
+                        : CompletableFuture.failedFuture(failure));
     }
 
-    /** Stores all the events or none. It neither blocks nor throws: the future fails with an {@link AppendException}. */
-    public CompletableFuture<Void> append(List<Event> events) {
+    /**
+     * Stores all the events or none, in the caller's namespace whatever a step has done to them. It neither blocks nor
+     * throws: the future fails with an {@link AppendException}.
+     */
+    public CompletableFuture<Publication.Outcome> append(List<Event> admitted, Publication publication) {
+        List<Event> events = placed(admitted, publication.caller());
+        CompletableFuture<Publication.Outcome> stored = append(events).thenApply(done -> Publication.Outcome.ENQUEUED);
+        if (!publication.isDispatch() || events.size() != 1) {
+            return stored;
+        }
+        return stored.exceptionallyCompose(failure -> {
+            boolean certain = catalog.engineFor(events.get(0)) == null
+                    || (failure.getCause() instanceof AppendException append
+                            && append.kind() == AppendException.Kind.UNAVAILABLE);
+            return certain
+                    ? outlets.deliverInline(events.get(0)).thenApply(done -> Publication.Outcome.DELIVERED_INLINE)
+                    : CompletableFuture.failedFuture(failure);
+        });
+    }
+
+    private static List<Event> placed(List<Event> events, Caller caller) {
+        for (Event event : events) {
+            if (!event.namespace().equals(caller.namespace())) {
+                return events.stream()
+                        .map(each -> Admission.stamp(each, caller))
+                        .toList();
+            }
+        }
+        return events;
+    }
+
+    private CompletableFuture<Void> append(List<Event> events) {
         try {
             return events.isEmpty()
                     ? CompletableFuture.completedFuture(null)
@@ -87,7 +133,7 @@ public final class Publisher {
                 throw AppendException.notAtomic("this one spans the engines " + engine.name() + " and " + other.name());
             }
         }
-        return writable.apply(engine);
+        return outlets.writable(engine);
     }
 
     private Engine engineFor(Event event) {

@@ -1,7 +1,12 @@
 package dev.serai.resource;
 
 import static dev.serai.event.Excerpt.quote;
+import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
@@ -10,6 +15,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
@@ -20,7 +26,7 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
 /** Binds one document to its records. It goes on after a problem, so that all are reported at once. */
 final class Binder {
     private static final int MOST_VALUES = 100_000;
-    private static final int LONGEST_PATH = 500;
+    private static final int LONGEST_PATH = 1000;
 
     private final Source source;
     private final Placeholders placeholders;
@@ -69,12 +75,10 @@ final class Binder {
             source.error(path, node == null ? "missing; this field is required" : "has no value; give it one");
             return null;
         }
-        // An alias can hold itself, or multiply a small file into a vast one.
-        if (++values > MOST_VALUES || path.length() > LONGEST_PATH) {
-            if (values <= MOST_VALUES + 1) {
-                source.error("", "the resource is too large or nests too deep once its aliases are expanded");
-                values = MOST_VALUES + 1;
-            }
+        if (type == JsonNode.class) {
+            return json(node, path);
+        }
+        if (!fits(path)) {
             return null;
         }
         if (type instanceof ParameterizedType generic) {
@@ -82,6 +86,38 @@ final class Binder {
             return generic.getRawType() == List.class ? list(node, arguments[0], path, range) : map(node, path);
         }
         return Shape.describes(type) ? record(node, Shape.of(type), path) : scalar(node, (Class<?>) type, path, range);
+    }
+
+    /** An alias can hold itself, or multiply a small file into a vast one. */
+    private boolean fits(String path) {
+        boolean fits = ++values <= MOST_VALUES && path.length() <= LONGEST_PATH;
+        if (!fits && values <= MOST_VALUES + 1) {
+            source.error("", "the resource is too large or nests too deep once its aliases are expanded");
+            values = MOST_VALUES + 1;
+        }
+        return fits;
+    }
+
+    /** Any value, as it stands. Placeholders are left alone, because schemas are shown to readers. */
+    private @Nullable JsonNode json(Node node, String path) {
+        if (!fits(path)) {
+            return null;
+        }
+        if (node instanceof ScalarNode scalar) {
+            return source.check(path, () -> Yaml.json(scalar)).orElse(null);
+        }
+        if (node instanceof SequenceNode sequence) {
+            ArrayNode array = JsonNodeFactory.instance.arrayNode();
+            sequence.getValue()
+                    .forEach(
+                            item -> Optional.ofNullable(json(item, path + "[]")).ifPresent(array::add));
+            return array.size() == sequence.getValue().size() ? array : null;
+        }
+        Map<String, Node> members = requireNonNullElse(members(node, path), Map.of());
+        ObjectNode object = JsonNodeFactory.instance.objectNode();
+        members.forEach((name, value) ->
+                Optional.ofNullable(json(value, child(path, name))).ifPresent(member -> object.set(name, member)));
+        return object.size() == members.size() ? object : null;
     }
 
     private @Nullable Object record(Node node, Shape shape, String path) {

@@ -25,16 +25,26 @@ import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 
 /** The resources in some YAML and JSON files, and every problem found in them. */
 public final class ResourceFiles {
-    private static final String API_VERSION = "serai.dev/v1";
+    public static final String API_VERSION = "serai.dev/v1";
+
+    private static final String CLOUD_STREAMS = "cloud-streams.io/v1";
     private static final long LARGEST_FILE = 16_000_000;
-    private static final List<String> TOP_FIELDS = List.of("apiVersion", "kind", "metadata", "spec");
-    private static final List<Class<?>> KINDS =
-            List.of(EngineSpec.class, FeedSpec.class, SubscriptionSpec.class, DeadLetterQueueSpec.class);
+    private static final List<String> TOP_FIELDS = List.of("apiVersion", "kind", "metadata", "spec", "status");
+    private static final List<Class<?>> KINDS = List.of(
+            EngineSpec.class,
+            FeedSpec.class,
+            GatewaySpec.class,
+            EventTypeSpec.class,
+            SchemaSpec.class,
+            ClientSpec.class,
+            SubscriptionSpec.class,
+            DeadLetterQueueSpec.class);
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?");
 
     private final Placeholders placeholders;
@@ -64,7 +74,8 @@ public final class ResourceFiles {
     public <S> List<Resource<S>> all(Class<S> kind) {
         return resources.stream()
                 .filter(resource -> kind.isInstance(resource.spec()))
-                .map(resource -> new Resource<>(resource.metadata(), kind.cast(resource.spec()), resource.source()))
+                .map(resource -> new Resource<>(
+                        resource.metadata(), kind.cast(resource.spec()), resource.source(), resource.cloudStreams()))
                 .toList();
     }
 
@@ -130,7 +141,8 @@ public final class ResourceFiles {
         Source source = new Source(file, findings);
         source.place("", Yaml.line(document));
         Binder binder = new Binder(source, placeholders);
-        Class<?> kind = declaredKind(document);
+        boolean misnamed = isGatewayCalledBroker(document);
+        Class<?> kind = misnamed ? GatewaySpec.class : declaredKind(document);
         if (kind != null) {
             binder.expect(kind);
         }
@@ -138,11 +150,17 @@ public final class ResourceFiles {
         if (fields == null) {
             return;
         }
-        if (fields.containsKey("apiVersion")) {
-            String version = binder.bind(fields.get("apiVersion"), String.class, "apiVersion");
-            if (version != null && !version.equalsIgnoreCase(API_VERSION)) {
-                source.error("apiVersion", "must be " + API_VERSION + ", not " + quote(version));
-            }
+        String version = fields.containsKey("apiVersion")
+                ? binder.bind(fields.get("apiVersion"), String.class, "apiVersion")
+                : null;
+        boolean cloudStreams = CLOUD_STREAMS.equalsIgnoreCase(version) && kind == GatewaySpec.class;
+        if (version != null && !version.equalsIgnoreCase(API_VERSION) && !cloudStreams) {
+            source.error(
+                    "apiVersion",
+                    "must be " + API_VERSION + ", or " + CLOUD_STREAMS + " for a Gateway, not " + quote(version));
+        }
+        if (misnamed) {
+            source.warning("kind", "says Broker, and is read as the Gateway that its fields describe");
         }
         String typed = binder.bind(fields.get("kind"), String.class, "kind");
         if (typed != null && kind == null) {
@@ -159,19 +177,31 @@ public final class ResourceFiles {
         }
         Object spec = kind == null ? null : binder.bind(fields.get("spec"), kind, "spec");
         if (metadata != null && spec != null) {
-            resources.add(new Resource<>(metadata, spec, source));
+            resources.add(new Resource<>(metadata, spec, source, cloudStreams));
         }
     }
 
     private static @Nullable Class<?> declaredKind(Node document) {
-        if (!(document instanceof MappingNode mapping)) {
-            return null;
-        }
-        return mapping.getValue().stream()
-                .filter(member -> says(member.getKeyNode(), "kind"))
-                .flatMap(member -> KINDS.stream().filter(kind -> says(member.getValueNode(), kindName(kind))))
+        return member(document, "kind")
+                .flatMap(typed -> KINDS.stream().filter(kind -> says(typed, kindName(kind))))
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** As in Cloud Streams's own sample, which people copy. */
+    private static boolean isGatewayCalledBroker(Node document) {
+        return member(document, "kind").anyMatch(kind -> says(kind, "Broker"))
+                && member(document, "spec")
+                        .anyMatch(spec -> Stream.of("authorization", "validation", "sources", "events")
+                                .anyMatch(name -> member(spec, name).findAny().isPresent()));
+    }
+
+    private static Stream<Node> member(Node node, String name) {
+        return node instanceof MappingNode mapping
+                ? mapping.getValue().stream()
+                        .filter(member -> says(member.getKeyNode(), name))
+                        .map(NodeTuple::getValueNode)
+                : Stream.empty();
     }
 
     private static boolean says(Node node, String word) {

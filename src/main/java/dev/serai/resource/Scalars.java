@@ -6,6 +6,7 @@ import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.time.OffsetTime;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.DateTimeParseException;
@@ -57,14 +58,29 @@ public final class Scalars {
     /** A date, a time and a zone, in the usual spellings. A time without a zone would differ between machines. */
     public static Instant time(String text) {
         try {
-            String iso = text.toUpperCase(Locale.ROOT)
-                    .replaceFirst(" ", "T")
-                    .replace(" ", "")
-                    .replace("UTC", "Z");
-            return OffsetDateTime.parse(iso, TIME).toInstant();
+            return dateTime(text).toInstant();
         } catch (DateTimeParseException e) {
             throw new IllegalArgumentException("a time with its zone, such as 2027-01-02T10:15:00Z", e);
         }
+    }
+
+    /** A time with its zone, such as {@code 09:00+01:00}. A date before it is ignored. */
+    public static OffsetTime timeOfDay(String text) {
+        try {
+            return dateTime(text.matches("\\d{4}-.*") ? text : "2000-01-01T" + text.replaceFirst("^\\d:", "0$0"))
+                    .toOffsetTime();
+        } catch (DateTimeParseException e) {
+            throw new IllegalArgumentException("a time of day with its zone, such as 09:00+01:00", e);
+        }
+    }
+
+    private static OffsetDateTime dateTime(String text) {
+        return OffsetDateTime.parse(
+                text.toUpperCase(Locale.ROOT)
+                        .replaceFirst("(?<=^.{10}) ", "T")
+                        .replace(" ", "")
+                        .replace("UTC", "Z"),
+                TIME);
     }
 
     static Object read(Class<?> type, String text, @Nullable Range range) {
@@ -94,7 +110,9 @@ public final class Scalars {
     private static Object constant(Class<?> type, String text) {
         List<String> names = new ArrayList<>();
         for (Object constant : type.getEnumConstants()) {
-            String name = ((Enum<?>) constant).name().toLowerCase(Locale.ROOT);
+            String name = Pattern.compile("_(.)")
+                    .matcher(((Enum<?>) constant).name().toLowerCase(Locale.ROOT))
+                    .replaceAll(letter -> letter.group(1).toUpperCase(Locale.ROOT));
             if (name.equalsIgnoreCase(text)) {
                 return constant;
             }

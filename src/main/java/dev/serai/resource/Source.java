@@ -7,7 +7,9 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** Where a resource and each of its fields stand, and what has been found wrong with them. */
 public final class Source {
@@ -27,6 +29,16 @@ public final class Source {
 
     public void warning(String field, String text) {
         report(Finding.Severity.WARNING, field, text);
+    }
+
+    /** What was made, or nothing once the message of its {@link IllegalArgumentException} is reported. */
+    public <T> Optional<T> check(String field, Supplier<T> make) {
+        try {
+            return Optional.of(make.get());
+        } catch (IllegalArgumentException e) {
+            error(field, String.valueOf(e.getMessage()));
+            return Optional.empty();
+        }
     }
 
     @Override

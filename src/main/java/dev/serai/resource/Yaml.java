@@ -1,5 +1,12 @@
 package dev.serai.resource;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.serai.event.MalformedEventException;
+import dev.serai.event.Trees;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -29,6 +36,24 @@ final class Yaml {
 
     static boolean isNull(Node node) {
         return node instanceof ScalarNode && node.getTag().equals(Tag.NULL);
+    }
+
+    /** By YAML's own reading of an unquoted value. Throws an {@link IllegalArgumentException} for a number that JSON lacks. */
+    static JsonNode json(ScalarNode scalar) {
+        Tag tag = scalar.getTag();
+        if (tag.equals(Tag.INT) || tag.equals(Tag.FLOAT)) {
+            try {
+                return Trees.parse(new BigDecimal(scalar.getValue()).toString().getBytes(UTF_8));
+            } catch (NumberFormatException | MalformedEventException e) {
+                throw new IllegalArgumentException("must be a decimal number, or text in quotes", e);
+            }
+        }
+        JsonNodeFactory nodes = JsonNodeFactory.instance;
+        return tag.equals(Tag.NULL)
+                ? nodes.nullNode()
+                : tag.equals(Tag.BOOL)
+                        ? nodes.booleanNode(Boolean.parseBoolean(scalar.getValue()))
+                        : nodes.textNode(scalar.getValue());
     }
 
     static int line(Node node) {

@@ -1,9 +1,9 @@
 package dev.serai.runtime;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.camel.DeadLetterChannel;
-import dev.serai.camel.PublishRoute;
 import dev.serai.camel.SeraiComponent;
 import dev.serai.catalog.Catalog;
 import dev.serai.http.Listener;
@@ -24,12 +24,14 @@ import org.jspecify.annotations.Nullable;
 /** The bean that {@code routes/serai.yaml} declares. It runs one bus for as long as its CamelContext runs. */
 public final class Bootstrap implements CamelContextAware {
 
+    /** The name of a {@link Clock} in the registry, which the bus takes in place of the system's. */
+    public static final String CLOCK = "seraiClock";
+
     private final Map<String, String> overrides = new HashMap<>();
     private @Nullable CamelContext context;
     private @Nullable Settings settings;
     private volatile @Nullable RunningBus bus;
     private volatile @Nullable Listener listener;
-    private @Nullable PublishRoute publishRoute;
 
     @Override
     public void setCamelContext(CamelContext host) {
@@ -56,17 +58,15 @@ public final class Bootstrap implements CamelContextAware {
 
     /** Once the context has started: the listener's address, if the bus has one. */
     public Optional<URI> url() {
-        return Optional.ofNullable(listener).map(open -> {
-            String host = requireNonNull(settings).host();
-            return URI.create("http://" + (host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host) + ":"
-                    + open.port());
-        });
+        return Optional.ofNullable(listener)
+                .map(open -> requireNonNull(requireNonNull(settings).address()).url(open.port()));
     }
 
     private void open(CamelContext host) throws Exception {
         Settings read = Settings.of(host, overrides);
         Catalog catalog = read.catalog(host);
-        RunningBus opened = new RunningBus(read, catalog, host, Clock.systemUTC());
+        Clock clock = requireNonNullElse(host.getRegistry().lookupByNameAndType(CLOCK, Clock.class), Clock.systemUTC());
+        RunningBus opened = new RunningBus(read, catalog, host, clock);
         settings = read;
         bus = opened;
         host.addComponent(SeraiComponent.SCHEME, new SeraiComponent(opened));
@@ -78,16 +78,14 @@ public final class Bootstrap implements CamelContextAware {
 
             @Override
             public void onCamelContextFullyStarted(CamelContext started, boolean already) throws Exception {
-                listen(started, read, opened);
+                listen(read, opened);
             }
         });
     }
 
-    private void listen(CamelContext host, Settings read, RunningBus opened) throws Exception {
-        if (read.port() != null) {
-            publishRoute = new PublishRoute(host);
-            listener = new Listener(
-                    read.host(), read.port(), read.limits(), read.publishBytes(), publishRoute, opened::whyNotReady);
+    private void listen(Settings read, RunningBus opened) {
+        if (read.address() != null) {
+            listener = new Listener(read.address(), opened.served());
         }
     }
 
@@ -97,9 +95,6 @@ public final class Bootstrap implements CamelContextAware {
         listener = null;
         if (open != null) {
             open.close();
-        }
-        if (publishRoute != null) {
-            publishRoute.close();
         }
         Optional.ofNullable(bus).ifPresent(RunningBus::drain);
     }

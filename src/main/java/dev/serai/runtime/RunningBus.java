@@ -2,28 +2,41 @@ package dev.serai.runtime;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.serai.admission.Admission;
+import dev.serai.admission.GatewayPolicy;
+import dev.serai.admission.GeneratedSchemas;
+import dev.serai.admission.Health;
+import dev.serai.admission.Namespace;
 import dev.serai.camel.Bus;
+import dev.serai.camel.Entrances;
 import dev.serai.catalog.Catalog;
 import dev.serai.catalog.Engine;
 import dev.serai.catalog.Feed;
 import dev.serai.concurrent.NettyLoop;
 import dev.serai.concurrent.Threads;
+import dev.serai.deadletter.DeadLetter;
 import dev.serai.deadletter.DeadLetterQueue;
 import dev.serai.deadletter.SqsQueue;
 import dev.serai.deadletter.TableQueue;
 import dev.serai.delivery.Attempt;
 import dev.serai.delivery.Dispatcher;
 import dev.serai.delivery.EngineReader;
+import dev.serai.delivery.Inline;
 import dev.serai.delivery.Reading;
 import dev.serai.delivery.Scheduler;
 import dev.serai.delivery.subscriber.Echoes;
 import dev.serai.delivery.subscriber.Subscribers;
 import dev.serai.engine.Log;
+import dev.serai.event.Event;
 import dev.serai.event.Excerpt;
 import dev.serai.feed.FeedReader;
 import dev.serai.feed.FeedRoutes;
+import dev.serai.http.Served;
 import dev.serai.publish.Publisher;
+import dev.serai.publish.Refusals;
 import dev.serai.resource.EndpointUri;
+import dev.serai.schema.Fetcher;
+import dev.serai.store.Database;
 import dev.serai.store.Store;
 import java.time.Clock;
 import java.util.ArrayDeque;
@@ -36,16 +49,18 @@ import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
+import org.apache.camel.RuntimeCamelException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The parts of one bus, from the opening of its engines until they close. */
-final class RunningBus implements Bus, AutoCloseable {
+final class RunningBus implements Bus, Publisher.Outlets, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RunningBus.class);
 
     private final Settings settings;
@@ -61,10 +76,19 @@ final class RunningBus implements Bus, AutoCloseable {
     private final DeadLetterQueue deadLetters;
     private final Scheduler scheduler;
     private final Publisher publisher;
+    private final CamelContext context;
+    private final Refusals refusals = new Refusals();
+    private final ExecutorService workers = Threads.elastic("serai-publish");
+    private final GeneratedSchemas generated;
+    private final Admission admission;
+    private final Health health;
+    private final Inline inline;
+    private @Nullable Entrances entrances;
 
     RunningBus(Settings settings, Catalog catalog, CamelContext context, Clock clock) {
         this.settings = settings;
         this.catalog = catalog;
+        this.context = context;
         // On local engines alone there is no other instance, whatever another bus is called.
         Optional<Engine> shared =
                 catalog.engines().stream().filter(engine -> !engine.isLocal()).findFirst();
@@ -76,8 +100,16 @@ final class RunningBus implements Bus, AutoCloseable {
                 engines.put(engine.name(), own(new RunningEngine(engine, log, catalog.subscriptions(), clock)));
             }
             EndpointUri queue = catalog.deadLetterQueue();
-            deadLetters = own(
-                    queue != null ? new SqsQueue(queue, context) : new TableQueue(own(Store.open(settings.data()))));
+            boolean generates = catalog.namespaces().values().stream().anyMatch(Namespace::generatesSchemas);
+            Database store = queue == null || generates ? own(Store.open(settings.data())) : null;
+            deadLetters = own(queue != null ? new SqsQueue(queue, context) : new TableQueue(requireNonNull(store)));
+            generated = new GeneratedSchemas(store);
+            admission =
+                    new Admission(catalog.namespaces(), settings.limits(), clock, own(new Fetcher(clock)), generated);
+            health = own(new Health(clock));
+            ExecutorService inlining = Threads.pool("serai-inline", 4);
+            opened.push(inlining::shutdownNow);
+            opened.push(workers::shutdown);
             ExecutorService catchUp = Threads.pool("serai-catch-up", Scheduler.CATCH_UP_READERS);
             opened.push(catchUp::shutdownNow);
             NettyLoop loop = new NettyLoop("serai-deliver");
@@ -91,12 +123,24 @@ final class RunningBus implements Bus, AutoCloseable {
                     catchUp,
                     clock,
                     new Random());
+            inline = new Inline(
+                    settings.limits(),
+                    catalog,
+                    reading -> entrances().dispatch().process(reading),
+                    scheduler,
+                    inlining,
+                    settings.inlineDeadline());
         } catch (RuntimeException e) {
             closeAll(opened);
             throw e;
         }
-        publisher = new Publisher(
-                catalog, settings.limits(), engine -> engine(engine.name()).writable());
+        publisher = new Publisher(catalog, settings.limits(), admission, this, clock);
+        for (Namespace namespace : catalog.namespaces().values()) {
+            GatewayPolicy gateway = namespace.gateway();
+            if (gateway != null && gateway.healthCheck() != null) {
+                health.watch(gateway.metadata(), gateway.toString(), gateway.healthCheck());
+            }
+        }
         catalog.feeds().forEach(feed -> feedsTried.put(feed.key(), new CompletableFuture<>()));
         var leases = all(engines.values().stream().map(engine -> engine.ready).toList())
                 .thenApply(
@@ -107,6 +151,47 @@ final class RunningBus implements Bus, AutoCloseable {
     @Override
     public Publisher publisher() {
         return publisher;
+    }
+
+    @Override
+    public String name() {
+        return settings.name();
+    }
+
+    @Override
+    public Refusals refusals() {
+        return refusals;
+    }
+
+    /** Made when first needed, because a context takes no producers while it initialises. */
+    @Override
+    public synchronized Entrances entrances() {
+        try {
+            entrances = entrances != null ? entrances : own(new Entrances(context, refusals));
+            return entrances;
+        } catch (Exception e) {
+            throw RuntimeCamelException.wrapRuntimeException(e);
+        }
+    }
+
+    @Override
+    public Executor workers() {
+        return workers;
+    }
+
+    @Override
+    public Log writable(Engine engine) {
+        return engine(engine.name()).writable();
+    }
+
+    @Override
+    public CompletableFuture<Void> deliverInline(Event event) {
+        return inline.deliver(event);
+    }
+
+    @Override
+    public CompletableFuture<Void> store(DeadLetter letter) {
+        return entrances().letters().store(letter);
     }
 
     @Override
@@ -124,7 +209,13 @@ final class RunningBus implements Bus, AutoCloseable {
         RunningEngine running = engine(name);
         running.startReading(new EngineReader(
                 running.log,
-                new Dispatcher(running.engine, running.log, settings.limits(), catalog, route),
+                new Dispatcher(
+                        name,
+                        running.engine.spec().defaults(),
+                        running.log::describe,
+                        settings.limits(),
+                        catalog,
+                        route),
                 scheduler));
     }
 
@@ -161,7 +252,21 @@ final class RunningBus implements Bus, AutoCloseable {
                 .toList());
     }
 
-    Optional<String> whyNotReady() {
+    Served served() {
+        return new Served(
+                settings.name(),
+                catalog,
+                settings.limits(),
+                settings.publishBytes(),
+                entrances().publish(),
+                refusals,
+                admission,
+                generated,
+                health,
+                this::whyNotReady);
+    }
+
+    private Optional<String> whyNotReady() {
         return Stream.concat(
                         engines.values().stream()
                                 .filter(engine -> !engine.isReady())

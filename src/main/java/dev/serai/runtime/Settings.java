@@ -4,9 +4,12 @@ import dev.serai.catalog.Catalog;
 import dev.serai.catalog.Compilation;
 import dev.serai.event.Excerpt;
 import dev.serai.event.Limits;
+import dev.serai.http.Address;
 import dev.serai.resource.Finding;
 import dev.serai.resource.ResourceFiles;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,18 +21,18 @@ import org.slf4j.LoggerFactory;
  * A bus's Camel properties under {@code serai.}, which environment variables such as {@code SERAI_HTTP_PORT} also set.
  *
  * @param config null where the bus has no resource files
- * @param port null where the bus opens no port
+ * @param address null where the bus opens no port
  */
 public record Settings(
         String name,
         @Nullable Path config,
         Path data,
-        String host,
-        @Nullable Integer port,
+        @Nullable Address address,
         Limits limits,
         int subscriptions,
         long publishBytes,
-        long deliveryBytes) {
+        long deliveryBytes,
+        Duration inlineDeadline) {
 
     /** Throws an {@link IllegalArgumentException} that names a setting which is wrong. */
     public static Settings of(CamelContext context, Map<String, String> overrides) {
@@ -52,12 +55,17 @@ public record Settings(
                 name,
                 read.text("config").map(Path::of).orElse(null),
                 Path.of(read.text("data").orElse("data")),
-                read.text("http.host").orElse("127.0.0.1"),
-                read.text("http.port").isEmpty() ? null : (int) read.number("http.port", 0, 0, 65535),
+                read.text("http.port").isEmpty()
+                        ? null
+                        : new Address(
+                                read.text("http.host").orElse("127.0.0.1"),
+                                (int) read.number("http.port", 0, 0, 65535),
+                                read.tls()),
                 limits,
                 (int) read.number("limits.subscriptions", 10_000, 1, 1_000_000),
                 read.number("limits.publish-bytes", leastPublishBytes, leastPublishBytes, Long.MAX_VALUE),
-                read.number("limits.delivery-bytes", 64_000_000, 1_000_000, Long.MAX_VALUE));
+                read.number("limits.delivery-bytes", 64_000_000, 1_000_000, Long.MAX_VALUE),
+                Duration.ofSeconds(read.number("limits.inline-seconds", 20, 1, 100)));
     }
 
     /** The resource files, compiled. Their warnings are logged, and their errors thrown. */
@@ -80,6 +88,21 @@ public record Settings(
                     .or(() -> context.getPropertiesComponent().resolveProperty("serai." + setting))
                     .map(String::strip)
                     .filter(text -> !text.isEmpty());
+        }
+
+        Address.@Nullable Tls tls() {
+            List<Optional<String>> files = List.of(text("http.tls.certificate"), text("http.tls.key"));
+            if (files.stream().allMatch(Optional::isEmpty)) {
+                return null;
+            }
+            if (!files.stream()
+                    .allMatch(
+                            file -> file.map(Path::of).filter(Files::isReadable).isPresent())) {
+                throw new IllegalArgumentException(
+                        "serai.http.tls.certificate and serai.http.tls.key must each name a PEM file that can be read");
+            }
+            return new Address.Tls(
+                    Path.of(files.get(0).orElseThrow()), Path.of(files.get(1).orElseThrow()));
         }
 
         long number(String setting, long fallback, long least, long most) {

@@ -17,7 +17,9 @@ public final class Store {
                 excerpt TEXT,
                 origin TEXT NOT NULL,
                 time TEXT NOT NULL,
-                body BLOB NOT NULL)"""));
+                body BLOB NOT NULL)"""), List.of("""
+            CREATE TABLE generated_schemas (
+              namespace TEXT NOT NULL, uri TEXT NOT NULL, schema TEXT NOT NULL, PRIMARY KEY (namespace, uri))"""));
 
     private Store() {}
 

@@ -90,6 +90,7 @@ public final class Bench implements Callable<Integer> {
         Rig.Drain structured = new Rig.Drain(events, false, 1, 16, Duration.ZERO);
         Workload.Run stockDrains = stock(() -> rig.stockDrains(one));
         Workload.Run stockPublishes = stock(() -> rig.stockPublishes(events / 2));
+        Workload.Run w4 = new Workload.Run("Serai's W4", () -> rig.seraiPublishes(events, true, ""));
         Workload.Run w1 = new Workload.Run("Serai's W1", () -> rig.seraiDrains(one));
         List<Workload> all = new ArrayList<>(List.of(
                 new Workload("W1", "Kafka to HTTP, one subscription", 2, stockDrains, null, w1),
@@ -114,20 +115,21 @@ public final class Bench implements Callable<Integer> {
                         stock(() -> rig.stockDrains(slowAndShort)),
                         null,
                         serai(() -> rig.seraiDrains(slow))),
+                new Workload("W4", "HTTP to Kafka, acks=all, 64 connections", 4.5, stockPublishes, null, w4),
                 new Workload(
-                        "W4",
-                        "HTTP to Kafka, acks=all, 64 connections",
-                        4.5,
-                        stockPublishes,
+                        "W4-admission",
+                        "as W4, with five rules, a schema and two resolvers",
+                        0.6,
+                        w4,
                         null,
-                        serai(() -> rig.seraiPublishes(events, true))),
+                        serai(() -> rig.seraiPublishes(events, true, Orders.policies()))),
                 new Workload(
                         "W4s",
                         "as W4, with Serai on structured events",
                         0,
                         stockPublishes,
                         null,
-                        serai(() -> rig.seraiPublishes(events, false)))));
+                        serai(() -> rig.seraiPublishes(events, false, "")))));
         all.addAll(new LocalRig(events / 2).workloads(w1));
         Stream.of(
                         new EngineRig("kafka", () -> new KafkaServer(Rig.MEMORY, Child.freePort()), events),

@@ -2,12 +2,14 @@ package dev.serai.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.serai.testing.Yamls;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** The events of every workload: about 1 KiB of JSON, with 1,000 keys and 100 types. Event n has the id {@code ev-n}. */
@@ -75,6 +77,51 @@ final class Orders {
                 new StringJoiner(",", "{", ",\"datacontenttype\":\"application/json\",\"data\":" + data(n) + "}");
         attributes(n, id).forEach((name, value) -> json.add("\"" + name + "\":\"" + value + "\""));
         return json.toString();
+    }
+
+    /** A Gateway that admits them by five rules and two resolvers, and a contract for each type that checks all of the data. */
+    static String policies() {
+        return """
+            ---
+            kind: Gateway
+            metadata: {name: bench}
+            spec:
+              authorization:
+                rules:
+                  - {type: attribute, effect: authorize, attributeName: source, attributeValue: 'https://[a-z]+[.]example/.*'}
+                  - {type: attribute, effect: forbid, attributeName: subject, attributeValue: 'test|internal'}
+                  - {type: payload, effect: authorize, maxSize: 65536}
+                  - {type: timeOfDay, effect: authorize, from: '00:00Z', to: '00:00Z'}
+                  - {type: temporary, effect: forbid, from: '2020-01-01T00:00:00Z', to: '2020-02-01T00:00:00Z'}
+              events:
+                - source: '.*'
+                  type: 'shop[.].*'
+                  metadata:
+                    properties:
+                      - {name: $correlationId, strategy: attribute, attribute: {name: subject}}
+                      - {name: $causationId, strategy: expression, expression: '${ .data.orderId }'}
+            ---
+            kind: Schema
+            metadata: {name: order}
+            spec:
+              uri: urn:order
+              schema:
+                type: object
+                required: [orderId, region, items]
+                properties:
+                  orderId: {type: integer}
+                  region: {type: string}
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      required: [sku, quantity, price]
+                      properties: {sku: {type: string}, name: {type: string}, quantity: {type: integer}, price: {type: number}}
+            """
+                + IntStream.range(0, TYPES)
+                        .mapToObj(n -> Yamls.resource(
+                                "EventType", "t" + n, "type: " + type(n) + ", payloadSchema: {$ref: 'urn:order'}"))
+                        .collect(Collectors.joining());
     }
 
     /** The number in the first id within the range, or -1. */

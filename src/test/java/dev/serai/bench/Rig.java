@@ -61,11 +61,11 @@ final class Rig implements AutoCloseable {
         return publishes(events, true, (topic, port) -> stock("publish", kafka.uri(topic), String.valueOf(port)));
     }
 
-    Result seraiPublishes(int events, boolean binary) throws IOException {
+    Result seraiPublishes(int events, boolean binary, String policies) throws IOException {
         return publishes(
                 events,
                 binary,
-                (topic, port) -> serai(engine(kafka.uri(topic), binary ? "binary" : "structured"), port));
+                (topic, port) -> serai(engine(kafka.uri(topic), binary ? "binary" : "structured") + policies, port));
     }
 
     @Override

@@ -54,11 +54,11 @@ class FilterIndexTest {
 
     @Example
     void aTrailingStarIsAPlainPrefix() {
-        Filter filter = Filter.types(List.of("order.*", "ping"));
+        Filter filter = Filter.patterns("type", List.of("order.*", "ping"));
         assertThat(Stream.of("order.", "order.a.b", "orders", "order", "ping", "pings", "Order.a")
                         .filter(type -> filter.matches(event(type))))
                 .containsExactly("order.", "order.a.b", "ping");
-        assertThat(Filter.types(List.of("*")).matches(event("any"))).isTrue();
+        assertThat(Filter.patterns("type", List.of("*")).matches(event("any"))).isTrue();
     }
 
     @Example

@@ -173,6 +173,7 @@ class GatewayTest {
                 .containsExactlyInAnyOrder(
                         "host",
                         "user-agent",
+                        "serai-depth",
                         "content-length",
                         "content-type",
                         "ce-specversion",

@@ -3,8 +3,13 @@ package dev.serai.http;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.serai.admission.Caller;
+import dev.serai.admission.Clients;
+import dev.serai.resource.ClientSpec;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -22,7 +27,7 @@ class LoopbackGuardTest {
         ","
     })
     void thisMachinesNamesPass(String host, String origin) {
-        assertThat(new LoopbackGuard().refusal(host, origin)).isNull();
+        assertThat(new LoopbackGuard(true).refusal(host, origin)).isNull();
     }
 
     @ParameterizedTest
@@ -38,7 +43,7 @@ class LoopbackGuardTest {
         ", http://null"
     })
     void otherNamesAndOriginsAreRefused(String host, String origin) {
-        LoopbackGuard guard = new LoopbackGuard();
+        LoopbackGuard guard = new LoopbackGuard(true);
         assertThat(List.of(
                         Optional.ofNullable(guard.refusal(host, origin)),
                         Optional.ofNullable(guard.refusal(host, origin))))
@@ -47,7 +52,15 @@ class LoopbackGuardTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"0.0.0.0", "::", "192.0.2.1", "shop.example"})
-    void theListenerBindsNowhereElse(String host) {
-        assertThatThrownBy(() -> Listener.checkHost(host)).hasMessageContaining("only on loopback");
+    void theListenerBindsNowhereElseWithoutAClient(String host) {
+        Address address = new Address(host, 8080, null);
+        Caller anybody = Caller.of(Caller.Kind.CLIENT, "default", "anybody");
+
+        assertThatThrownBy(() -> address.check(new Clients(Map.of(), null))).hasMessageContaining("only on loopback");
+        address.check(new Clients(Map.of(), new Clients.Client(anybody, Set.of(ClientSpec.Role.PUBLISH))));
+        assertThat(new LoopbackGuard(false).refusal("bus.example", "https://bus.example"))
+                .isNull();
+        assertThat(new LoopbackGuard(false).refusal("bus.example", "https://other.example"))
+                .contains("other web origins");
     }
 }

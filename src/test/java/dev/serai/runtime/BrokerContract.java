@@ -188,7 +188,8 @@ abstract class BrokerContract extends EngineContract {
                     .untilAsserted(() -> assertThat(
                                     broker().texts(log()).stream().distinct())
                             .isEqualTo(IntStream.range(0, 20)
-                                    .mapToObj(n -> Events.keyed(n, "k"))
+                                    .mapToObj(
+                                            n -> Events.keyed(n, "k").replace("\"data\"", "\"seraidepth\":1,\"data\""))
                                     .toList()));
             assertThat(bus.deadLetters()).isEmpty();
         }

@@ -93,7 +93,8 @@ class SqsBusTest {
             create();
 
             assertThat(sqs.awaitMessages(queue, 1)).singleElement().satisfies(message -> {
-                assertThat(message.body()).isEqualTo(Events.structured("1", "t", "'subject':'k','data':'a,b\\uFFFF'"));
+                assertThat(message.body())
+                        .isEqualTo(Events.structured("1", "t", "'subject':'k','seraidepth':1,'data':'a,b\\uFFFF'"));
                 assertThat(message.attributes()).containsEntry(MessageSystemAttributeName.MESSAGE_GROUP_ID, "k");
             });
         }

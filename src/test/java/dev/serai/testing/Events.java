@@ -2,12 +2,14 @@ package dev.serai.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.serai.event.Binding;
 import dev.serai.event.Event;
 import dev.serai.event.Header;
 import dev.serai.event.Limits;
 import dev.serai.event.Normaliser;
 import dev.serai.event.RawRecord;
+import dev.serai.event.Trees;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -59,6 +61,10 @@ public final class Events {
         Stream<String> required = Stream.of(
                 prefix + "specversion", "1.0", prefix + "id", "1", prefix + "source", "/shop", prefix + "type", "t");
         return record(binding, body, Stream.concat(required, Stream.of(headers)).toArray(String[]::new));
+    }
+
+    public static JsonNode tree(String json) {
+        return Trees.parse(json.getBytes(UTF_8));
     }
 
     public static String dataText(Event event) {

@@ -26,12 +26,13 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 
 /** An HTTP subscriber on loopback that records what it is sent. It can go away, and come back on the same port. */
 public final class Hook implements AutoCloseable {
-    public record Call(String path, RawRecord raw, int status) {
+    public record Call(String path, String query, RawRecord raw, int status) {
         public Event event() {
             return Events.normalise(raw);
         }
@@ -57,6 +58,7 @@ public final class Hook implements AutoCloseable {
     private final Queue<Call> calls = new ConcurrentLinkedQueue<>();
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private volatile ToIntFunction<Call> answer = call -> 204;
+    private volatile Function<Call, String> reply = call -> call.status() < 400 ? "" : "no, " + call.status();
     private HttpServer server;
 
     public Hook() {
@@ -69,6 +71,12 @@ public final class Hook implements AutoCloseable {
 
     public void answer(ToIntFunction<Call> status) {
         answer = status;
+    }
+
+    /** Answers 200 with a body. */
+    public void serve(Function<Call, String> body) {
+        answer = call -> 200;
+        reply = body;
     }
 
     public List<Call> calls() {
@@ -142,9 +150,11 @@ public final class Hook implements AutoCloseable {
         RawRecord raw = new RawRecord(
                 Binding.HTTP, headers, null, exchange.getRequestBody().readAllBytes());
         String path = exchange.getRequestURI().getPath();
-        int status = answer.applyAsInt(new Call(path, raw, 0));
-        calls.add(new Call(path, raw, status));
-        byte[] body = status < 400 ? new byte[0] : ("no, " + status).getBytes(UTF_8);
+        String query = exchange.getRequestURI().getRawQuery();
+        int status = answer.applyAsInt(new Call(path, query, raw, 0));
+        Call call = new Call(path, query, raw, status);
+        calls.add(call);
+        byte[] body = reply.apply(call).getBytes(UTF_8);
         exchange.sendResponseHeaders(status, body.length == 0 ? -1 : body.length);
         exchange.getResponseBody().write(body);
         exchange.close();

@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.serai.runtime.Bootstrap;
 import dev.serai.runtime.PackedRoutes;
 import java.net.URI;
+import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +17,7 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Clock;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -50,6 +53,11 @@ public final class TestBus implements AutoCloseable {
         return this;
     }
 
+    public TestBus clock(Clock clock) {
+        context.getRegistry().bind(Bootstrap.CLOCK, clock);
+        return this;
+    }
+
     public TestBus routes(String yaml) throws Exception {
         PluginHelper.getRoutesLoader(context).loadRoutes(ResourceHelper.fromString(UUID.randomUUID() + ".yaml", yaml));
         return this;
@@ -81,6 +89,19 @@ public final class TestBus implements AutoCloseable {
 
     public HttpResponse<String> post(String body) {
         return Publishers.post(url(), body.getBytes(UTF_8));
+    }
+
+    /** Headers are names and values in turn. Without a body it is a GET. */
+    public HttpResponse<String> call(String path, String body, String... headers) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(url().resolve(path));
+        return Publishers.send(
+                body == null ? request : request.POST(HttpRequest.BodyPublishers.ofString(body)), headers);
+    }
+
+    public JsonNode get(String path, String... headers) {
+        HttpResponse<String> response = call(path, null, headers);
+        assertThat(response.statusCode()).as(response.body()).isEqualTo(200);
+        return Events.tree(response.body());
     }
 
     public CamelContext context() {

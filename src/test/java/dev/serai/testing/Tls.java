@@ -1,12 +1,15 @@
 package dev.serai.testing;
 
 import java.io.IOException;
+import java.net.http.HttpClient;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
 
 /** A self-signed certificate for 127.0.0.1 and no other name, as PEM files for a server and a trust store for Java. */
 public final class Tls {
@@ -51,6 +54,15 @@ public final class Tls {
 
     public String key() {
         return folder.resolve("key.pem").toString();
+    }
+
+    /** A client that trusts it. */
+    public HttpClient client() throws Exception {
+        TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+        trust.init(KeyStore.getInstance(folder.resolve("store.p12").toFile(), PASSWORD.toCharArray()));
+        SSLContext tls = SSLContext.getInstance("TLS");
+        tls.init(null, trust.getTrustManagers(), null);
+        return HttpClient.newBuilder().sslContext(tls).build();
     }
 
     /** The environment of a launcher that trusts it. */

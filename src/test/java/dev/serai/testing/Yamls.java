@@ -1,9 +1,16 @@
 package dev.serai.testing;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.serai.catalog.Catalog;
+import dev.serai.catalog.Compilation;
+import dev.serai.resource.Finding;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import org.apache.camel.impl.DefaultCamelContext;
 
 /** Resources for tests, each a document that can follow another. */
 public final class Yamls {
@@ -36,6 +43,17 @@ public final class Yamls {
     /** The last two hold further fields of the spec and of its subscriber, in flow style. */
     public static String subscription(String name, String uri, String spec, String subscriber) {
         return resource("Subscription", name, "subscriber: {uri: '" + uri + "', " + subscriber + "}, " + spec);
+    }
+
+    /** Fails with the findings unless the resources compile. */
+    public static Catalog compile(Path folder, String text) {
+        Compilation compilation = check(folder, text);
+        assertThat(compilation.catalog()).as("%s", compilation.findings()).isNotNull();
+        return compilation.catalog();
+    }
+
+    public static Compilation check(Path folder, String text) {
+        return Compilation.of(List.of(write(folder, text)), new DefaultCamelContext(), Finding.Severity.ERROR, 10_000);
     }
 
     public static Path write(Path folder, String text) {

@@ -40,7 +40,8 @@ final class BrokerSubscriber implements Subscriber {
     }
 
     @Override
-    public void send(Parcel parcel, Consumer<Reply> done) {
+    public void send(Parcel read, Consumer<Reply> done) {
+        Parcel parcel = read.oneHopOn();
         RawRecord record = record(parcel);
         if (echoes != null) {
             record = record(parcel.with(

@@ -26,7 +26,7 @@ public record Echoes(String bus) {
 
     private String digest(Event event) {
         ByteArrayOutputStream all = new ByteArrayOutputStream();
-        all.writeBytes(String.join("\n", bus, event.attribute("source"), event.getId(), event.getType(), "")
+        all.writeBytes(String.join("\n", bus, event.source(), event.getId(), event.getType(), "")
                 .getBytes(UTF_8));
         Optional.ofNullable(event.dataBytes()).ifPresent(data -> all.write(data.array(), data.offset(), data.length()));
         return UUID.nameUUIDFromBytes(all.toByteArray()).toString();

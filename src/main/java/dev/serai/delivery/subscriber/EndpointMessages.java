@@ -21,8 +21,11 @@ final class EndpointMessages {
 
     private final SubscriberSpec spec;
     private final boolean sqs;
+    private final boolean fedBack;
 
-    EndpointMessages(SubscriberSpec spec) {
+    /** {@code fedBack} says whether a feed of this bus reads from the same component. */
+    EndpointMessages(SubscriberSpec spec, boolean fedBack) {
+        this.fedBack = fedBack;
         this.spec = spec;
         this.sqs = spec.uri().scheme().equals(Adapters.SQS);
     }
@@ -39,7 +42,8 @@ final class EndpointMessages {
 
     void fill(Exchange exchange, Parcel parcel) {
         Message message = exchange.getMessage();
-        Parcel.Content content = parcel.content(spec.mode(), Binding.CAMEL);
+        exchange.setProperty(Parcel.CAUSE, parcel.event());
+        Parcel.Content content = (sqs || fedBack ? parcel.oneHopOn() : parcel).content(spec.mode(), Binding.CAMEL);
         spec.headers().forEach((name, value) -> message.setHeader(name, value.strip()));
         content.headers()
                 .forEach(header -> message.setHeader(header.name(), new String(requireNonNull(header.value()), UTF_8)));

@@ -1,9 +1,11 @@
 package dev.serai.delivery.subscriber;
 
+import dev.serai.admission.Refusal;
 import dev.serai.catalog.Adapters;
 import dev.serai.concurrent.Loop;
 import dev.serai.event.Excerpt;
 import dev.serai.resource.SubscriberSpec;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -49,10 +51,11 @@ final class EndpointSubscriber implements Subscriber {
 
     private volatile @Nullable AsyncProducer producer;
 
-    EndpointSubscriber(SubscriberSpec spec, int concurrency, CamelContext context, Loop loop, Executor blocking) {
+    EndpointSubscriber(
+            SubscriberSpec spec, int concurrency, boolean fedBack, CamelContext context, Loop loop, Executor blocking) {
         this.spec = spec;
         this.concurrency = concurrency;
-        this.messages = new EndpointMessages(spec);
+        this.messages = new EndpointMessages(spec, fedBack);
         this.secrets = new Secrets(spec);
         this.context = context;
         this.loop = loop;
@@ -128,11 +131,20 @@ final class EndpointSubscriber implements Subscriber {
     }
 
     private Reply failed(Throwable failure) {
-        String why = secrets.hide(Excerpt.of(failure));
-        boolean away = Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+        List<Throwable> causes = Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
                 .limit(20)
-                .flatMap(cause -> Stream.<Class<?>>iterate(cause.getClass(), Objects::nonNull, Class::getSuperclass))
-                .anyMatch(type -> AWAY.contains(type.getName()));
+                .toList();
+        if (causes.stream()
+                .anyMatch(cause -> cause instanceof Refusal refusal && refusal.kind() == Refusal.Kind.LOOP)) {
+            // The publish route refuses such an event only once it has stored its dead letter.
+            return Reply.ACCEPTED;
+        }
+        String why = secrets.hide(Excerpt.of(failure));
+        boolean away = causes.stream().anyMatch(Refusal::isPassing)
+                || causes.stream()
+                        .flatMap(cause ->
+                                Stream.<Class<?>>iterate(cause.getClass(), Objects::nonNull, Class::getSuperclass))
+                        .anyMatch(type -> AWAY.contains(type.getName()));
         return away || (spec.uri().scheme().equals(Adapters.SQS) && SqsFaults.isAway(failure))
                 ? Reply.away(why)
                 : Reply.error(why);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.event.Excerpt;
+import dev.serai.event.Hops;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.handler.codec.DateFormatter;
@@ -58,6 +59,9 @@ final class HttpAnswer {
         int status = head.status().code();
         if (status >= 200 && status < 300) {
             return Reply.ACCEPTED;
+        }
+        if (status == 400 && head.headers().contains(Hops.REFUSAL_HEADER)) {
+            return Reply.loop(status);
         }
         String body = kept == null ? "" : secrets.hide(kept.toString(UTF_8)).strip();
         return Reply.ofStatus(status, body.isEmpty() ? null : Excerpt.of(body, EXCERPT), retryAfter(clock));

@@ -5,9 +5,12 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import dev.serai.event.Header;
+import dev.serai.event.Hops;
 import dev.serai.event.Slice;
 import dev.serai.resource.SubscriberSpec;
 import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The part of a request that depends on the event alone: its headers with the blank line after them, and its body.
@@ -21,18 +24,28 @@ record HttpForm(
         Slice body,
         @Nullable HttpForm other) {
     private static final byte[] LENGTH = "content-length: ".getBytes(US_ASCII);
+    private static final List<byte[]> DEPTHS = IntStream.rangeClosed(0, Hops.MOST)
+            .mapToObj(depth -> (Hops.HEADER + ": " + depth + "\r\n"
+                            + (depth == Hops.MOST ? Hops.LAST_HOP_HEADER + ": true\r\n" : ""))
+                    .getBytes(US_ASCII))
+            .toList();
     private static final short COLON_SPACE = (':' << 8) | ' ';
     private static final short LINE_END = ('\r' << 8) | '\n';
 
     /** The binding has made every name and value safe to write as it stands. */
-    static HttpForm of(SubscriberSpec.Mode mode, Parcel.Content content, @Nullable HttpForm other) {
+    static HttpForm of(SubscriberSpec.Mode mode, Parcel.Content content, int depth, @Nullable HttpForm other) {
         Slice body = requireNonNull(content.body());
         byte[] length = Integer.toString(body.length()).getBytes(US_ASCII);
-        int size = LENGTH.length + length.length + 4;
+        byte[] hops = DEPTHS.get(Math.min(depth, Hops.MOST));
+        int size = LENGTH.length + length.length + hops.length + 4;
         for (Header header : content.headers()) {
             size += header.name().length() + requireNonNull(header.value()).length + 4;
         }
-        ByteBuffer head = ByteBuffer.allocate(size).put(LENGTH).put(length).putShort(LINE_END);
+        ByteBuffer head = ByteBuffer.allocate(size)
+                .put(LENGTH)
+                .put(length)
+                .putShort(LINE_END)
+                .put(hops);
         for (Header header : content.headers()) {
             head.put(header.name().getBytes(ISO_8859_1))
                     .putShort(COLON_SPACE)

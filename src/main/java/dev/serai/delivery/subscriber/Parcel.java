@@ -3,6 +3,7 @@ package dev.serai.delivery.subscriber;
 import dev.serai.event.Binding;
 import dev.serai.event.Event;
 import dev.serai.event.Header;
+import dev.serai.event.Hops;
 import dev.serai.event.MediaTypes;
 import dev.serai.event.NativeFormat;
 import dev.serai.event.Slice;
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 public final class Parcel {
     /** An event as a transport carries it. A null body is absent. */
     record Content(List<Header> headers, @Nullable Slice body) {}
+
+    /** The exchange property that holds the event in a subscriber's route, so that what it publishes is one hop further. */
+    public static final String CAUSE = "SeraiCause";
 
     private static final List<Header> STRUCTURED = List.of(Header.of("content-type", MediaTypes.STRUCTURED));
     private static final List<Header> NATIVE = List.of(Header.of("content-type", MediaTypes.JSON));
@@ -49,6 +53,11 @@ public final class Parcel {
         return changed.equals(event) ? this : new Parcel(changed, key, storedAt);
     }
 
+    /** For a subscriber that takes no depth beside the event, and may lead back into a bus. */
+    Parcel oneHopOn() {
+        return with(Hops.after(Hops.of(event), event));
+    }
+
     /** Does now, on a reader's thread, what the loop would otherwise do for this subscriber. */
     public void prepareFor(SubscriberSpec subscriber) {
         if (subscriber.uri().isHttp()) {
@@ -72,7 +81,7 @@ public final class Parcel {
                 return form;
             }
         }
-        forms = HttpForm.of(mode, content(mode, Binding.HTTP), forms);
+        forms = HttpForm.of(mode, content(mode, Binding.HTTP), Hops.of(event), forms);
         return forms;
     }
 

@@ -1,6 +1,7 @@
 package dev.serai.delivery.subscriber;
 
 import dev.serai.concurrent.Loop;
+import dev.serai.event.Hops;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -25,6 +26,8 @@ public record Reply(
         ACCEPTED,
         /** A working subscriber does not want it: a redirect, a 4xx but 429, or a record that a broker will never take. */
         REFUSED,
+        /** A gateway has refused it for a hop too many, which no retry changes. */
+        LOOP,
         /** The subscriber or the event may be at fault: a 5xx that is not {@link #AWAY}, or an endpoint's exception. */
         ERROR,
         /** A network error, a time-out, 429, or 502 to 504. */
@@ -56,6 +59,10 @@ public record Reply(
                 },
                 loop);
         return reply;
+    }
+
+    static Reply loop(int status) {
+        return new Reply(Kind.LOOP, status, "the subscriber is a bus, where " + Hops.TOO_MANY, null, null);
     }
 
     static Reply refused(String why) {

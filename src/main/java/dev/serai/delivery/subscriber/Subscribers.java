@@ -30,12 +30,15 @@ public final class Subscribers implements AutoCloseable {
     private final NettyLoop loop;
     private final CamelContext context;
     private final HttpConnections connections;
+    private final Set<String> fed;
     private final List<Subscriber> byOrdinal;
 
     public Subscribers(Catalog catalog, Echoes echoes, NettyLoop loop, CamelContext context, Clock clock) {
         this.loop = loop;
         this.context = context;
         this.connections = new HttpConnections(loop, blocking, clock);
+        this.fed =
+                catalog.feeds().stream().map(feed -> feed.spec().uri().scheme()).collect(Collectors.toSet());
         Set<String> heard = catalog.feeds().stream()
                 .filter(feed -> feed.kind() == Feed.Kind.PUB_SUB)
                 .map(feed -> feed.spec().uri().scheme())
@@ -70,7 +73,8 @@ public final class Subscribers implements AutoCloseable {
         }
         Function<EndpointUri, Subscriber> plain = uri -> uri.isHttp()
                 ? new HttpSubscriber(spec.at(uri), connections)
-                : new EndpointSubscriber(spec.at(uri), subscription.concurrency(), context, loop, blocking);
+                : new EndpointSubscriber(
+                        spec.at(uri), subscription.concurrency(), fed.contains(uri.scheme()), context, loop, blocking);
         return spec.uri().hasType() ? new TypedSubscriber(spec.uri(), plain, blocking) : plain.apply(spec.uri());
     }
 }

@@ -16,6 +16,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.Metric;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +33,8 @@ final class KafkaAppender implements AutoCloseable {
     private final ExecutorService flusher = Threads.pool("serai-flush-Kafka", 1);
     private final Appender queue = new Appender("Kafka", this::write);
     private @Nullable Producer<byte[], byte[]> producer;
+    private @Nullable Metric connections;
+    private volatile boolean suspect;
     private Future<?> flush = CompletableFuture.completedFuture(null);
 
     KafkaAppender(KafkaClients clients, KafkaTopics topics) {
@@ -53,6 +56,11 @@ final class KafkaAppender implements AutoCloseable {
     }
 
     private void write(List<Append> group) {
+        if (suspect || connections == null || ((Number) connections.metricValue()).intValue() == 0) {
+            // Once the producer has a record, nobody can say that it was not stored.
+            topics.ping();
+            suspect = false;
+        }
         group.forEach(this::send);
         // While a flush is under way the producer sends without lingering anyway.
         if (producer != null && flush.isDone()) {
@@ -81,11 +89,16 @@ final class KafkaAppender implements AutoCloseable {
         try {
             if (producer == null) {
                 producer = clients.producer(null);
+                connections = producer.metrics().values().stream()
+                        .filter(metric -> metric.metricName().name().equals("connection-count"))
+                        .findFirst()
+                        .orElse(null);
             }
             producer.send(KafkaRecords.write(append.record()), (stored, failure) -> {
                 if (failure == null) {
                     append.stored();
                 } else {
+                    suspect = true;
                     topics.doubt(topic);
                     append.fail(KafkaRecords.explain(failure, AppendException.Kind.UNKNOWN));
                 }

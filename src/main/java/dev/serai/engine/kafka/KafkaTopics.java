@@ -3,6 +3,7 @@ package dev.serai.engine.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.serai.engine.AppendException;
+import dev.serai.engine.Log;
 import dev.serai.engine.Position;
 import java.time.Duration;
 import java.util.Collection;
@@ -18,6 +19,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -64,6 +66,16 @@ final class KafkaTopics implements AutoCloseable {
             }
             ensure(new NewTopic(topic, Optional.empty(), Optional.empty()));
             existing.add(topic);
+        }
+    }
+
+    /** Throws an {@link AppendException} unless a broker answers. */
+    void ping() {
+        try {
+            await(admin().describeCluster(new DescribeClusterOptions().timeoutMs((int) Log.TIMEOUT.toMillis() / 3))
+                    .clusterId());
+        } catch (RuntimeException e) {
+            throw AppendException.unreachable("Kafka", e);
         }
     }
 

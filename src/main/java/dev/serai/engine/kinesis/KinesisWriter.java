@@ -20,9 +20,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.core.SdkBytes;
+import software.amazon.awssdk.core.exception.SdkClientException;
 import software.amazon.awssdk.services.kinesis.model.PutRecordsRequestEntry;
 import software.amazon.awssdk.services.kinesis.model.PutRecordsResultEntry;
 import software.amazon.awssdk.services.kinesis.model.ResourceNotFoundException;
@@ -128,6 +130,11 @@ final class KinesisWriter implements AutoCloseable {
                     new AppendException(AppendException.Kind.UNAVAILABLE, "there is no Kinesis stream " + stream, e);
             keys.forEach(key -> key.removeFirst().append().fail(missing));
             return null;
+        } catch (SdkClientException e) {
+            // Each of the client's earlier attempts is a suppressed exception, which has only its message.
+            boolean neverSent = Stream.concat(Stream.of(e), Stream.of(e.getSuppressed()))
+                    .allMatch(attempt -> String.valueOf(attempt.getMessage()).contains("Connect to "));
+            throw neverSent ? AppendException.unreachable("Kinesis", e) : e;
         } catch (AwsServiceException e) {
             if (!e.isThrottlingException()) {
                 throw e;

@@ -1,0 +1,47 @@
+package dev.serai.admission;
+
+import dev.serai.event.Event;
+import dev.serai.resource.GatewaySpec;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A checked authorization policy. */
+public record Authorization(
+        List<Rule> forbidding, List<Rule> authorizing, GatewaySpec.Authorization.Strategy strategy) {
+    /** {@code field} is its place in the Gateway. */
+    public record Rule(String field, Condition condition) {
+        @Override
+        public String toString() {
+            return field + " (" + condition.describe() + ")";
+        }
+    }
+
+    /** Why the event is refused, as the end of a sentence about the Gateway, or null. */
+    @Nullable
+    String refusal(Event event, Instant now) {
+        for (Rule rule : forbidding) {
+            if (rule.condition().applies(event, now)) {
+                return "forbids it by the rule " + rule;
+            }
+        }
+        int needed = switch (strategy) {
+            case CONSENSUS -> authorizing.size() / 2 + 1;
+            case MINORITY -> 1;
+            case UNANIMOUS -> authorizing.size();
+        };
+        int applying = 0;
+        for (int i = 0; i < authorizing.size() && applying < needed; i++) {
+            applying += authorizing.get(i).condition().applies(event, now) ? 1 : 0;
+        }
+        if (applying >= needed || authorizing.isEmpty()) {
+            return null;
+        }
+        return "needs " + needed + " of its " + authorizing.size() + " authorize rules, and these do not apply: "
+                + authorizing.stream()
+                        .filter(rule -> !rule.condition().applies(event, now))
+                        .map(Rule::toString)
+                        .collect(Collectors.joining(", "));
+    }
+}

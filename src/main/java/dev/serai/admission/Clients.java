@@ -1,0 +1,47 @@
+package dev.serai.admission;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.serai.resource.ClientSpec;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The declared Clients. Tokens are kept and looked up as digests, so the time that takes tells nothing of them. */
+public final class Clients {
+    /** A caller with what it may do. */
+    public record Client(Caller caller, Set<ClientSpec.Role> roles) {
+        public boolean may(ClientSpec.Role role) {
+            return roles.contains(role) || roles.contains(ClientSpec.Role.ADMIN);
+        }
+    }
+
+    private final Map<String, Client> byDigest = new HashMap<>();
+    private final @Nullable Client anonymous;
+
+    public Clients(Map<String, Client> byToken, @Nullable Client anonymous) {
+        byToken.forEach((token, client) -> byDigest.put(digest(token), client));
+        this.anonymous = anonymous;
+    }
+
+    public boolean isEmpty() {
+        return byDigest.isEmpty() && anonymous == null;
+    }
+
+    /** Null if no Client has that token, or for no token, if none is anonymous. */
+    public @Nullable Client find(@Nullable String token) {
+        return token == null ? anonymous : byDigest.get(digest(token));
+    }
+
+    private static String digest(String token) {
+        try {
+            return new String(MessageDigest.getInstance("SHA-256").digest(token.getBytes(UTF_8)), ISO_8859_1);
+        } catch (NoSuchAlgorithmException e) {
+            throw new AssertionError("every Java has SHA-256", e);
+        }
+    }
+}

@@ -1,0 +1,30 @@
+package dev.serai.admission;
+
+import dev.serai.event.EventTree;
+import dev.serai.resource.EventTypeSpec;
+import dev.serai.resource.Metadata;
+import dev.serai.schema.Schema;
+import dev.serai.schema.Violation;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A checked EventType. */
+public record Contract(
+        Metadata metadata, EventTypeSpec spec, @Nullable Schema schema) {
+    void authorize(Caller caller) {
+        boolean named = caller.kind() == Caller.Kind.CLIENT || caller.kind() == Caller.Kind.FEED;
+        if (spec.emitters() != null
+                && caller.kind() != Caller.Kind.BUS
+                && !(named && spec.emitters().contains(caller.name()))) {
+            throw new Refusal(
+                    Refusal.Kind.FORBIDDEN, caller + " is not among the emitters of the EventType " + metadata.name());
+        }
+    }
+
+    void validate(EventTree event) {
+        List<Violation> violations = schema == null ? List.of() : DataSchemas.check(schema, event);
+        if (!violations.isEmpty()) {
+            throw Refusal.breaks("the payloadSchema of the EventType " + metadata.name(), violations);
+        }
+    }
+}

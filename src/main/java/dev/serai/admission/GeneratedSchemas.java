@@ -1,0 +1,105 @@
+package dev.serai.admission;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.serai.event.Trees;
+import dev.serai.schema.Schema;
+import dev.serai.schema.SchemaCompiler;
+import dev.serai.store.Database;
+import java.net.URLEncoder;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The schemas that were inferred from the first event of a type, kept in the store. The first to be stored stays. Thread-safe. */
+public final class GeneratedSchemas {
+    private static final int MOST_IN_A_NAMESPACE = 1000;
+
+    /** Compiled when first needed, so that many of them do not slow a start. */
+    private static final class Generated {
+        private final String json;
+        private @Nullable Schema compiled;
+
+        Generated(String json) {
+            this.json = json;
+        }
+
+        synchronized Schema schema(String uri) {
+            if (compiled == null) {
+                compiled = compile(uri, Trees.parse(json.getBytes(UTF_8)));
+            }
+            return compiled;
+        }
+    }
+
+    private final @Nullable Database store;
+    private final Map<String, Map<String, Generated>> byNamespace = new ConcurrentHashMap<>();
+
+    /** The store is null for a bus that generates none. */
+    public GeneratedSchemas(@Nullable Database store) {
+        this.store = store;
+        if (store != null) {
+            store.read(sql -> sql.list(
+                            "SELECT namespace, uri, schema FROM generated_schemas",
+                            row -> List.of(row.getString(1), row.getString(2), row.getString(3))))
+                    .forEach(row -> of(row.get(0)).put(row.get(1), new Generated(row.get(2))));
+        }
+    }
+
+    /** As they were written, by URI. */
+    public Map<String, JsonNode> documents(String namespace) {
+        Map<String, JsonNode> documents = new TreeMap<>();
+        of(namespace).forEach((uri, generated) -> documents.put(uri, Trees.parse(generated.json.getBytes(UTF_8))));
+        return documents;
+    }
+
+    static String uri(String type) {
+        return "urn:serai:schema:" + URLEncoder.encode(type, UTF_8);
+    }
+
+    static Schema compile(String uri, JsonNode schema) {
+        return new SchemaCompiler(unused -> null).compile(uri, schema, false);
+    }
+
+    @Nullable
+    Schema find(String namespace, String uri) {
+        Generated generated = of(namespace).get(uri);
+        return generated == null ? null : generated.schema(uri);
+    }
+
+    void checkRoom(String namespace, int more) {
+        if (of(namespace).size() + more > MOST_IN_A_NAMESPACE) {
+            throw new Refusal(
+                    Refusal.Kind.INVALID,
+                    "no schema is generated for its type, because a namespace may have " + MOST_IN_A_NAMESPACE
+                            + "; give it a dataschema");
+        }
+    }
+
+    CompletableFuture<?> register(String namespace, String uri, JsonNode schema) {
+        return requireNonNull(store)
+                .write(sql -> {
+                    sql.update(
+                            "INSERT INTO generated_schemas VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+                            namespace,
+                            uri,
+                            schema.toString());
+                    return sql.list(
+                                    "SELECT schema FROM generated_schemas WHERE namespace = ? AND uri = ?",
+                                    row -> row.getString(1),
+                                    namespace,
+                                    uri)
+                            .get(0);
+                })
+                .thenAccept(stored -> of(namespace).putIfAbsent(uri, new Generated(stored)));
+    }
+
+    private Map<String, Generated> of(String namespace) {
+        return byNamespace.computeIfAbsent(namespace, unused -> new ConcurrentHashMap<>());
+    }
+}

@@ -1,0 +1,61 @@
+package dev.serai.admission;
+
+import dev.serai.engine.AppendException;
+import dev.serai.schema.Violation;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** Events that are not admitted, with a message fit for their sender. */
+public final class Refusal extends RuntimeException {
+    private static final long serialVersionUID = 1;
+    private static final int MOST_QUOTED = 5;
+
+    public enum Kind {
+        FORBIDDEN,
+        INVALID,
+        /** A hop too many. */
+        LOOP,
+        /** Nothing is wrong with the events, but they cannot be judged now. */
+        UNAVAILABLE
+    }
+
+    private final Kind kind;
+    private final transient List<Violation> violations;
+
+    public Refusal(Kind kind, String message) {
+        this(kind, message, List.of());
+    }
+
+    private Refusal(Kind kind, String message, List<Violation> violations) {
+        super(message, null, false, false);
+        this.kind = kind;
+        this.violations = violations;
+    }
+
+    /** {@code schema} names it within a sentence. */
+    static Refusal breaks(String schema, List<Violation> violations) {
+        String some =
+                violations.stream().limit(MOST_QUOTED).map(Violation::toString).collect(Collectors.joining("; "));
+        String rest = violations.size() > MOST_QUOTED ? "; and " + (violations.size() - MOST_QUOTED) + " more" : "";
+        return new Refusal(Kind.INVALID, "the data breaks " + schema + ": " + some + rest, violations);
+    }
+
+    /** Whether the failure is one of publishing that a later try may not meet. */
+    public static boolean isPassing(Throwable failure) {
+        return failure instanceof Refusal refusal
+                ? refusal.kind == Kind.UNAVAILABLE
+                : failure instanceof AppendException append && append.isPassing();
+    }
+
+    Refusal inBatchAt(int index) {
+        return new Refusal(kind, "the event at index " + index + " of the batch: " + getMessage(), violations);
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    public List<Violation> violations() {
+        return violations;
+    }
+}

@@ -1,0 +1,108 @@
+package dev.serai.camel;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.serai.admission.Caller;
+import dev.serai.delivery.Attempt;
+import dev.serai.delivery.subscriber.Parcel;
+import dev.serai.event.Dispatch;
+import dev.serai.event.Event;
+import dev.serai.event.Hops;
+import dev.serai.publish.Publication;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.camel.AsyncCallback;
+import org.apache.camel.Exchange;
+import org.apache.camel.Message;
+import org.jspecify.annotations.Nullable;
+
+/** The steps of the publish route, and {@code serai:publish}, by which a user's route enters it. */
+final class PublishSteps {
+    private final Bus bus;
+
+    PublishSteps(Bus bus) {
+        this.bus = bus;
+    }
+
+    void normalize(Exchange exchange) {
+        setEvents(exchange.getMessage(), events(exchange));
+    }
+
+    Step.Progress admit(Exchange exchange, AsyncCallback callback) {
+        Publication publication = publication(exchange);
+        Message message = exchange.getMessage();
+        CompletableFuture<List<Event>> admitted = bus.publisher().admit(events(exchange), publication);
+        if (admitted.isDone() && !admitted.isCompletedExceptionally()) {
+            setEvents(message, admitted.join());
+            return Step.Progress.DONE;
+        }
+        return Step.await(admitted, publication.thread(), events -> setEvents(message, events), exchange, callback);
+    }
+
+    /** Behind the other requests that an event loop has ready, so that the engine gets them as one group. */
+    Step.Progress append(Exchange exchange, AsyncCallback callback) {
+        Publication publication = publication(exchange);
+        List<Event> events = events(exchange);
+        publication
+                .thread()
+                .execute(() -> Step.await(
+                        bus.publisher().append(events, publication),
+                        publication.thread(),
+                        publication::succeeded,
+                        exchange,
+                        callback));
+        return Step.Progress.CALLS_BACK;
+    }
+
+    /** The exchange is left as it was, and fails unless its events are stored. */
+    Step publish(@Nullable String namespace) {
+        return (exchange, callback) -> {
+            Object body = exchange.getMessage().getBody();
+            Object message = body instanceof Event || isEvents(body) ? body : Exchanges.raw(exchange.getMessage());
+            bus.entrances().publish().publish(message, fromOwnRoute(exchange, namespace), failure -> {
+                exchange.setException(failure);
+                callback.done(false);
+            });
+            return Step.Progress.CALLS_BACK;
+        };
+    }
+
+    /** An exchange may also come straight to the route's own {@code direct:} endpoint. */
+    private Publication publication(Exchange exchange) {
+        return Exchanges.work(exchange) instanceof Publication publication ? publication : fromOwnRoute(exchange, null);
+    }
+
+    /** A route that a subscription called, or that is one of the bus's own, publishes in reaction to that event. */
+    private Publication fromOwnRoute(Exchange exchange, @Nullable String namespace) {
+        Object work = Exchanges.work(exchange);
+        Event cause =
+                work instanceof Attempt attempt ? attempt.event() : exchange.getProperty(Parcel.CAUSE, Event.class);
+        String inherited = work instanceof Publication outer
+                ? outer.caller().namespace()
+                : cause != null ? cause.namespace() : Event.DEFAULT_NAMESPACE;
+        Caller caller = Caller.of(Caller.Kind.BUS, requireNonNullElse(namespace, inherited), bus.name());
+        return new Publication(cause == null ? caller : caller.reactingTo(Hops.of(cause)), bus.workers());
+    }
+
+    private List<Event> events(Exchange exchange) {
+        Object body = exchange.getMessage().getBody();
+        if (body instanceof Event event) {
+            return List.of(event);
+        }
+        if (body instanceof Dispatch dispatch) {
+            return List.of(
+                    bus.publisher().normalise(dispatch, publication(exchange).caller()));
+        }
+        return isEvents(body)
+                ? ((List<?>) body).stream().map(Event.class::cast).toList()
+                : bus.publisher().normalise(Exchanges.raw(exchange.getMessage()));
+    }
+
+    private static boolean isEvents(@Nullable Object body) {
+        return body instanceof List<?> list && list.stream().allMatch(Event.class::isInstance);
+    }
+
+    private static void setEvents(Message message, List<Event> events) {
+        message.setBody(events.size() == 1 ? events.get(0) : events);
+    }
+}

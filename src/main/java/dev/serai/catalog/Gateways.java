@@ -1,0 +1,141 @@
+package dev.serai.catalog;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.serai.admission.GatewayPolicy;
+import dev.serai.admission.Resolver;
+import dev.serai.admission.Validation;
+import dev.serai.event.WellFormed;
+import dev.serai.filter.Jq;
+import dev.serai.resource.GatewaySpec;
+import dev.serai.resource.Metadata;
+import dev.serai.resource.Resource;
+import dev.serai.resource.Source;
+import dev.serai.schema.Prefixes;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a Gateway resource. */
+final class Gateways {
+    private static final Pattern RESERVED =
+            Pattern.compile("id|source|type|specversion|subject|time|datacontenttype|dataschema|data|serai.*");
+
+    private final Source source;
+
+    /** Cloud Streams looks for a pattern anywhere in a value. */
+    private final boolean wholeValues;
+
+    private Gateways(Resource<GatewaySpec> resource) {
+        this.source = resource.source();
+        this.wholeValues = !resource.cloudStreams();
+    }
+
+    static GatewayPolicy compile(Resource<GatewaySpec> resource) {
+        return new Gateways(resource).compile(resource.metadata(), resource.spec());
+    }
+
+    private GatewayPolicy compile(Metadata metadata, GatewaySpec spec) {
+        List<String> listed = spec.validation() == null
+                ? List.of()
+                : spec.validation().dataSchema().fetchFrom();
+        var common = new GatewayPolicy.Policies(
+                Rules.compile(spec.authorization(), "spec.authorization", source),
+                validation(spec.validation(), "spec.validation", List.of()));
+        Map<String, GatewayPolicy.Policies> bySource = new HashMap<>();
+        for (int i = 0; i < spec.sources().size(); i++) {
+            GatewaySpec.SourcePolicy own = spec.sources().get(i);
+            String path = "spec.sources[" + i + "]";
+            var policies = new GatewayPolicy.Policies(
+                    own.authorization() == null
+                            ? common.authorization()
+                            : Rules.compile(own.authorization(), path + ".authorization", source),
+                    own.validation() == null
+                            ? common.validation()
+                            : validation(own.validation(), path + ".validation", listed));
+            if (bySource.put(own.uri().strip(), policies) != null) {
+                source.error(path + ".uri", "this source is listed twice; merge the two");
+            }
+        }
+        List<GatewayPolicy.Ingestion> ingestions = IntStream.range(
+                        0, spec.events().size())
+                .mapToObj(i -> ingestion(spec.events().get(i), "spec.events[" + i + "]"))
+                .toList();
+        return new GatewayPolicy(
+                metadata,
+                common,
+                bySource,
+                ingestions,
+                spec.service() == null ? null : Services.healthCheck(spec.service(), source));
+    }
+
+    /** The gateway's own prefixes hold for a source that lists none. */
+    private @Nullable Validation validation(
+            GatewaySpec.@Nullable Validation spec, String path, List<String> inherited) {
+        if (spec == null) {
+            return null;
+        }
+        GatewaySpec.DataSchema schema = spec.dataSchema();
+        boolean own = !schema.fetchFrom().isEmpty();
+        List<String> prefixes = (own ? schema.fetchFrom() : inherited)
+                .stream()
+                        .flatMap(prefix -> source
+                                .check(
+                                        (own ? path : "spec.validation") + ".dataSchema.fetchFrom",
+                                        () -> Prefixes.check(prefix.strip()))
+                                .stream())
+                        .toList();
+        return spec.skip() || spec.validationStrategy() == GatewaySpec.Validation.Strategy.NONE
+                ? null
+                : new Validation(
+                        path,
+                        spec.validationStrategy() == GatewaySpec.Validation.Strategy.WARN,
+                        schema.required(),
+                        schema.autoGenerate(),
+                        new Prefixes(prefixes));
+    }
+
+    private GatewayPolicy.Ingestion ingestion(GatewaySpec.Ingestion spec, String path) {
+        List<GatewaySpec.Property> properties = spec.metadata().properties();
+        return new GatewayPolicy.Ingestion(
+                Rules.pattern(spec.source(), wholeValues, path + ".source", source),
+                Rules.pattern(spec.type(), wholeValues, path + ".type", source),
+                IntStream.range(0, properties.size())
+                        .boxed()
+                        .flatMap(i -> resolver(properties.get(i), path + ".metadata.properties[" + i + "]").stream())
+                        .toList());
+    }
+
+    private Optional<Resolver> resolver(GatewaySpec.Property spec, String path) {
+        String name =
+                spec.name().strip().toLowerCase(Locale.ROOT).replaceFirst("^\\$(?=(correlation|causation)id$)", "");
+        if (!WellFormed.isAttributeName(name) || RESERVED.matcher(name).matches()) {
+            source.error(
+                    path + ".name",
+                    "must be $correlationId, $causationId, or an extension's name of letters and digits that is neither CloudEvents' nor Serai's own");
+        }
+        GatewaySpec.Attribute attribute = spec.attribute();
+        String expression = spec.expression();
+        boolean byAttribute = spec.strategy() == GatewaySpec.Property.Strategy.ATTRIBUTE;
+        if (byAttribute && attribute != null) {
+            return Optional.of(new Resolver.FromAttribute(
+                    name,
+                    Rules.attribute(attribute.name(), path + ".attribute.name", source),
+                    Rules.pattern(
+                            requireNonNullElse(attribute.value(), "*"),
+                            wholeValues,
+                            path + ".attribute.value",
+                            source)));
+        }
+        if (!byAttribute && expression != null) {
+            return source.check(path + ".expression", () -> new Resolver.FromExpression(name, new Jq(expression)));
+        }
+        source.error(path + (byAttribute ? ".attribute" : ".expression"), "missing; this strategy needs it");
+        return Optional.empty();
+    }
+}

@@ -1,0 +1,80 @@
+package dev.serai.catalog;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.serai.admission.Caller;
+import dev.serai.admission.Clients;
+import dev.serai.filter.Filter;
+import dev.serai.resource.ClientSpec;
+import dev.serai.resource.Resource;
+import dev.serai.resource.Source;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Checks Client resources. */
+final class Tokens {
+    private static final int ADVISED_LENGTH = 16;
+
+    private Tokens() {}
+
+    static Clients compile(List<Resource<ClientSpec>> resources) {
+        Map<String, Clients.Client> byToken = new HashMap<>();
+        Compilation.index(resources.stream().filter(Tokens::check).toList(), Tokens::token, "spec.token")
+                .forEach((token, resource) -> byToken.put(token, client(resource)));
+        List<Resource<ClientSpec>> anonymous = resources.stream()
+                .filter(resource -> resource.spec().anonymous())
+                .toList();
+        anonymous.stream()
+                .skip(1)
+                .forEach(extra -> extra.source()
+                        .error(
+                                "spec.anonymous",
+                                "a bus has one anonymous Client, and there is one at "
+                                        + anonymous.get(0).source()));
+        return new Clients(byToken, anonymous.isEmpty() ? null : client(anonymous.get(0)));
+    }
+
+    /** Says whether it has a token. */
+    private static boolean check(Resource<ClientSpec> resource) {
+        ClientSpec spec = resource.spec();
+        Source source = resource.source();
+        if (spec.roles().isEmpty()) {
+            source.error("spec.roles", "is empty; list publish, read, subscribe or admin");
+        }
+        if (spec.anonymous()) {
+            if (spec.token() != null || !spec.roles().stream().allMatch(ClientSpec.Role.PUBLISH::equals)) {
+                source.error("spec.anonymous", "an anonymous Client has no token, and can only publish");
+            }
+            return false;
+        }
+        if (!token(resource).matches("[!-~]+")) {
+            source.error("spec.token", "must be printable ASCII without spaces; or set anonymous: true");
+            return false;
+        }
+        if (token(resource).length() < ADVISED_LENGTH) {
+            source.warning("spec.token", "could be guessed; use " + ADVISED_LENGTH + " random characters or more");
+        }
+        return true;
+    }
+
+    /** A secret that was read from a file often ends in a line end. */
+    private static String token(Resource<ClientSpec> resource) {
+        return requireNonNullElse(resource.spec().token(), "").strip();
+    }
+
+    private static Clients.Client client(Resource<ClientSpec> resource) {
+        List<String> sources = resource.spec().sources();
+        Filter allowed =
+                sources == null ? null : Filters.patterns("source", sources, "spec.sources", resource.source());
+        return new Clients.Client(
+                new Caller(
+                        Caller.Kind.CLIENT,
+                        resource.metadata().namespace(),
+                        resource.metadata().name(),
+                        allowed,
+                        null),
+                Set.copyOf(resource.spec().roles()));
+    }
+}

@@ -1,0 +1,74 @@
+package dev.serai.event;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Base64;
+import org.jspecify.annotations.Nullable;
+
+/** An event as JSON trees, which are built when first asked for and then shared. For one thread. */
+public final class EventTree {
+    private final Event event;
+    private @Nullable JsonNode data;
+    private @Nullable String flaw;
+    private boolean parsed;
+
+    public EventTree(Event event) {
+        this.event = event;
+    }
+
+    public Event event() {
+        return event;
+    }
+
+    /** The data, or null if there is none or it is not JSON. */
+    public @Nullable JsonNode data() {
+        Data payload = event.data();
+        if (!parsed && payload != null) {
+            String type = event.getDataContentType();
+            try {
+                data = MediaTypes.isJson(type) ? Trees.parse(payload.content()) : null;
+                flaw = data == null ? "its media type is " + Excerpt.quote(String.valueOf(type)) : null;
+            } catch (MalformedEventException e) {
+                flaw = e.getMessage();
+            }
+        }
+        parsed = true;
+        return data;
+    }
+
+    /** Why {@link #data} is null. */
+    public String whyNoData() {
+        return data() == null && flaw != null ? "the data is not JSON: " + flaw : "the event has no data";
+    }
+
+    /** The attributes alone, in a new object. */
+    public ObjectNode attributes() {
+        ObjectNode object = JsonNodeFactory.instance.objectNode();
+        Attributes attributes = event.attributes();
+        for (int i = 0; i < attributes.size(); i++) {
+            if (attributes.value(i) instanceof Attributes.Literal literal) {
+                object.set(attributes.name(i), Trees.parse(literal.json().getBytes(UTF_8)));
+            } else {
+                object.put(attributes.name(i), attributes.text(i));
+            }
+        }
+        return object;
+    }
+
+    /** The structured event, in a new object that shares the data. */
+    public ObjectNode structured() {
+        ObjectNode object = attributes();
+        Slice bytes = data() == null ? event.dataBytes() : null;
+        if (data != null) {
+            object.set(Event.DATA, data);
+        } else if (bytes != null && MediaTypes.isText(event.getDataContentType()) && bytes.text() != null) {
+            object.put(Event.DATA, bytes.text());
+        } else if (bytes != null) {
+            object.put(Event.DATA_BASE64, Base64.getEncoder().encodeToString(bytes.bytes()));
+        }
+        return object;
+    }
+}

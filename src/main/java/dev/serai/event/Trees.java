@@ -1,0 +1,121 @@
+package dev.serai.event;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ValueNode;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.Map;
+
+/** JSON as trees, for what must look inside data. Numbers are exact, and equal whenever their values are. */
+public final class Trees {
+    /** Arithmetic on a number such as 1e999999999 would take minutes. */
+    private static final int LARGEST_EXPONENT = 1000;
+
+    private static final JsonNodeFactory NODES = new JsonNodeFactory() {
+        private static final long serialVersionUID = 1;
+
+        @Override
+        public ValueNode numberNode(BigDecimal written) {
+            BigDecimal value = written.stripTrailingZeros();
+            if (Math.abs((long) value.scale()) > LARGEST_EXPONENT) {
+                throw new NumberFormatException("a number's exponent may be at most " + LARGEST_EXPONENT);
+            }
+            if (value.scale() > 0) {
+                return super.numberNode(value);
+            }
+            BigInteger whole = value.toBigInteger();
+            return whole.bitLength() < Integer.SIZE
+                    ? numberNode(whole.intValue())
+                    : whole.bitLength() < Long.SIZE ? numberNode(whole.longValue()) : numberNode(whole);
+        }
+    };
+
+    /** Of a key given twice, a subscriber might read the value that was not checked. */
+    private static final ObjectMapper JSON = JsonMapper.builder(JsonFactory.builder()
+                    .disable(JsonFactory.Feature.CHARSET_DETECTION)
+                    .disable(JsonFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxNestingDepth(Limits.WIDEST.jsonDepth())
+                            .build())
+                    .build())
+            .nodeFactory(NODES)
+            .enable(
+                    DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS,
+                    DeserializationFeature.FAIL_ON_TRAILING_TOKENS,
+                    DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY)
+            .build();
+
+    private Trees() {}
+
+    /** Throws a {@link MalformedEventException} that says why the bytes are not one JSON value. */
+    public static JsonNode parse(Slice bytes) {
+        try {
+            JsonNode tree = JSON.readTree(bytes.array(), bytes.offset(), bytes.length());
+            if (tree.isMissingNode()) {
+                throw MalformedEventException.invalid("it is empty");
+            }
+            return tree;
+        } catch (JsonProcessingException e) {
+            throw MalformedEventException.invalid(
+                    Excerpt.of(e.getOriginalMessage().replaceFirst(" for `ObjectNode`.*| \\(start marker.*", ""), 200));
+        } catch (IOException | NumberFormatException e) {
+            throw MalformedEventException.invalid(Excerpt.of(e));
+        }
+    }
+
+    /** A whole document, which may start with a byte-order mark. */
+    public static JsonNode parse(byte[] document) {
+        return parse(Json.text(document));
+    }
+
+    /** The one text of a value, laid out as in RFC 8785: sorted keys, no space, and numbers and escapes at their shortest. */
+    public static byte[] canonical(JsonNode value) {
+        StringWriter text = new StringWriter();
+        try (JsonGenerator out = JSON.createGenerator(text)) {
+            write(value, out);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return text.toString().getBytes(UTF_8);
+    }
+
+    private static void write(JsonNode value, JsonGenerator out) throws IOException {
+        if (value.isObject()) {
+            out.writeStartObject();
+            for (String name : (Iterable<String>)
+                    value.propertyStream().map(Map.Entry::getKey).sorted()::iterator) {
+                out.writeFieldName(name);
+                write(value.get(name), out);
+            }
+            out.writeEndObject();
+        } else if (value.isArray()) {
+            out.writeStartArray();
+            for (JsonNode element : value) {
+                write(element, out);
+            }
+            out.writeEndArray();
+        } else if (value.isNumber()) {
+            BigDecimal number = value.decimalValue().stripTrailingZeros();
+            int digits = number.precision() - number.scale();
+            out.writeNumber(
+                    digits > -6 && digits <= 21
+                            ? number.toPlainString()
+                            : number.toString().replace('E', 'e'));
+        } else {
+            out.writeTree(value);
+        }
+    }
+}

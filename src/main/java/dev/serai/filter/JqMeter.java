@@ -1,0 +1,233 @@
+package dev.serai.filter;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import net.thisptr.jackson.jq.Expression;
+import net.thisptr.jackson.jq.PathOutput;
+import net.thisptr.jackson.jq.Scope;
+import net.thisptr.jackson.jq.exception.JsonQueryException;
+import net.thisptr.jackson.jq.internal.operators.BinaryOperator;
+import net.thisptr.jackson.jq.internal.operators.MultiplyOperator;
+import net.thisptr.jackson.jq.internal.tree.FunctionCall;
+import net.thisptr.jackson.jq.internal.tree.FunctionDefinition;
+import net.thisptr.jackson.jq.internal.tree.ImportStatement;
+import net.thisptr.jackson.jq.internal.tree.VariableAccess;
+import net.thisptr.jackson.jq.internal.tree.literal.StringLiteral;
+import net.thisptr.jackson.jq.internal.tree.matcher.matchers.ObjectMatcher;
+import net.thisptr.jackson.jq.internal.tree.matcher.matchers.ValueMatcher;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Bounds an expression's time and the size of its values. The library has no hook for that and ignores interrupts, and a
+ * thread cannot be stopped from outside, so every node of the parsed expression is wrapped in one that counts.
+ */
+final class JqMeter {
+    private static final int MOST_STEPS = 2_000_000;
+    private static final Duration LONGEST = Duration.ofSeconds(1);
+
+    /** In characters and values. Twice what an event of the default size can have. */
+    private static final int LARGEST = 2_000_000;
+
+    private static final ThreadLocal<Run> RUN = ThreadLocal.withInitial(Run::new);
+
+    private static final class Run {
+        int steps;
+        long deadline;
+
+        void step() {
+            if (++steps > MOST_STEPS || (steps % 16 == 0 && System.nanoTime() - deadline > 0)) {
+                throw new Jq.Failed(
+                        "it takes more than " + MOST_STEPS + " steps or " + LONGEST.toSeconds() + " second");
+            }
+        }
+    }
+
+    /** {@code builds} is false for a node that only passes on what is there already. */
+    private record Metered(Expression inner, boolean builds) implements Expression {
+        @Override
+        public void apply(
+                Scope scope, JsonNode in, net.thisptr.jackson.jq.path.Path path, PathOutput output, boolean requirePath)
+                throws JsonQueryException {
+            Run run = RUN.get();
+            run.step();
+            inner.apply(
+                    scope,
+                    in,
+                    path,
+                    (value, at) -> {
+                        run.step();
+                        if (builds) {
+                            weigh(value, LARGEST);
+                        }
+                        if (requirePath && at != null) {
+                            ArrayNode steps = JsonNodeFactory.instance.arrayNode();
+                            at.toJsonNode(steps);
+                            checkPath(steps);
+                        }
+                        output.emit(value, at);
+                    },
+                    requirePath);
+        }
+
+        @Override
+        public String toString() {
+            return inner.toString();
+        }
+    }
+
+    /** The one operator that can build a vast value from small ones. */
+    private record Repetition(BinaryOperator inner) implements BinaryOperator {
+        @Override
+        public JsonNode apply(ObjectMapper mapper, JsonNode left, JsonNode right) throws JsonQueryException {
+            JsonNode text = left.isTextual() ? left : right;
+            if (text.isTextual()
+                    && text.textValue().length() * (left.isTextual() ? right : left).doubleValue() > LARGEST) {
+                throw tooLarge();
+            }
+            return inner.apply(mapper, left, right);
+        }
+
+        @Override
+        public String image() {
+            return inner.image();
+        }
+    }
+
+    private final Scope builtins;
+    private final Set<String> called = new TreeSet<>();
+    private final Set<String> defined = new HashSet<>();
+
+    JqMeter(Scope builtins) {
+        this.builtins = builtins;
+    }
+
+    /** Setting an array's element fills all before it in one step, so its index is checked first. */
+    static void guardSetPath(Scope scope) {
+        var setPath = scope.getFunction("setpath", 2);
+        scope.addFunction("setpath", 2, (caller, arguments, in, path, output, version) -> {
+            Expression checked = (inner, input, at, steps, requirePath) ->
+                    arguments.get(0).apply(inner, input, value -> steps.emit(checkPath(value), null));
+            setPath.apply(caller, List.of(checked, arguments.get(1)), in, path, output, version);
+        });
+    }
+
+    /** Gives the calling thread a fresh allowance. */
+    static void start() {
+        Run run = RUN.get();
+        run.steps = 0;
+        run.deadline = System.nanoTime() + LONGEST.toNanos();
+    }
+
+    /** Also throws an {@link IllegalArgumentException} for a function or variable that does not exist, which the library finds only when it gets there. */
+    Expression install(Expression parsed) {
+        try {
+            Expression metered = (Expression) visit(parsed, Expression.class);
+            called.removeAll(defined);
+            if (!called.isEmpty()) {
+                throw new IllegalArgumentException("not a jq expression: there is no " + String.join(" or ", called));
+            }
+            return metered;
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("this version of jackson-jq cannot be metered", e);
+        }
+    }
+
+    /** What stands for a part of the expression, in a place that takes the given type. */
+    private Object visit(Object part, Class<?> place) throws ReflectiveOperationException {
+        if (part instanceof List<?> list) {
+            List<@Nullable Object> visited = new ArrayList<>();
+            for (Object element : list) {
+                visited.add(element == null ? null : visit(element, Object.class));
+            }
+            return visited;
+        }
+        if (part instanceof MultiplyOperator multiply) {
+            return new Repetition(multiply);
+        }
+        if (part instanceof Metered
+                || part instanceof StringLiteral
+                || !part.getClass().getName().startsWith("net.thisptr.jackson.jq.internal.")) {
+            return part;
+        }
+        noteName(part);
+        for (Class<?> type = part.getClass(); type != Object.class && !type.isEnum(); type = type.getSuperclass()) {
+            for (Field field : type.getDeclaredFields()) {
+                Object value = Modifier.isStatic(field.getModifiers())
+                        ? null
+                        : open(field).get(part);
+                if (value != null && !field.getType().isPrimitive()) {
+                    field.set(part, visit(value, field.getType()));
+                }
+            }
+        }
+        boolean passesOn = part.getClass()
+                .getSimpleName()
+                .matches(".*(Access|Literal)|ThisObject|PipedQuery|TopLevelExpression|RecursionOperator");
+        return part instanceof Expression expression && place.isAssignableFrom(Metered.class)
+                ? new Metered(expression, !passesOn)
+                : part;
+    }
+
+    private void noteName(Object part) throws ReflectiveOperationException {
+        if (part instanceof FunctionCall) {
+            String name = (String) read(part, "name");
+            int count = ((List<?>) read(part, "args")).size();
+            if (builtins.getFunction(name, count) == null) {
+                called.add(name + "/" + count);
+            }
+        } else if (part instanceof FunctionDefinition) {
+            List<?> parameters = (List<?>) read(part, "args");
+            defined.add(read(part, "fname") + "/" + parameters.size());
+            parameters.forEach(parameter -> defined.addAll(
+                    List.of(parameter.toString(), parameter.toString().replace("$", "") + "/0")));
+        } else if (part instanceof VariableAccess || part instanceof ImportStatement) {
+            called.add(part.toString());
+        } else if (part instanceof ValueMatcher || part instanceof ObjectMatcher.FieldMatcher) {
+            defined.add(part.toString().replace("\"", "").split(":", 2)[0]);
+        }
+    }
+
+    /** Returns what is left of the allowance. A value can hold another many times over, so each time counts. */
+    private static int weigh(JsonNode value, int allowance) {
+        int left = allowance - 1 - (value.isTextual() ? value.textValue().length() : 0);
+        for (JsonNode child : value) {
+            left = weigh(child, left);
+        }
+        if (left < 0) {
+            throw tooLarge();
+        }
+        return left;
+    }
+
+    private static JsonNode checkPath(JsonNode steps) {
+        if (steps.valueStream().anyMatch(step -> step.doubleValue() > LARGEST)) {
+            throw tooLarge();
+        }
+        return steps;
+    }
+
+    private static Jq.Failed tooLarge() {
+        return new Jq.Failed("it builds a value of more than " + LARGEST + " characters");
+    }
+
+    private static Object read(Object part, String field) throws ReflectiveOperationException {
+        return requireNonNull(open(part.getClass().getDeclaredField(field)).get(part));
+    }
+
+    private static Field open(Field field) {
+        field.setAccessible(true);
+        return field;
+    }
+}

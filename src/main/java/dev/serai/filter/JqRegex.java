@@ -1,0 +1,109 @@
+package dev.serai.filter;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.BooleanNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.re2j.Matcher;
+import com.google.re2j.Pattern;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import net.thisptr.jackson.jq.Scope;
+import net.thisptr.jackson.jq.exception.JsonQueryException;
+import net.thisptr.jackson.jq.internal.JsonQueryFunction;
+import net.thisptr.jackson.jq.internal.javacc.ExpressionParser;
+
+/** The two functions that jq's regular expressions rest on, on RE2. The library's own backtrack, and cannot be stopped. */
+final class JqRegex {
+    private static final int MOST_MATCHES = 20_000;
+
+    private static final String SUBSTITUTE = """
+            . as $text
+            | reduce match($re; $flags) as $m ({done: "", at: 0};
+                {done: (.done + $text[.at:$m.offset]
+                        + ([$m.captures[] | select(.name) | {key: .name, value: .string}] | from_entries | replacement)),
+                 at: ($m.offset + $m.length)})
+            | .done + $text[.at:]""";
+
+    private JqRegex() {}
+
+    static void replaceIn(Scope scope) {
+        scope.addFunction(
+                "_match_impl",
+                3,
+                (caller, arguments, in, path, output, version) -> arguments
+                        .get(2)
+                        .apply(
+                                caller,
+                                in,
+                                test -> arguments
+                                        .get(1)
+                                        .apply(
+                                                caller,
+                                                in,
+                                                flags -> arguments.get(0).apply(caller, in, regex -> {
+                                                    if (!in.isTextual() || !regex.isTextual()) {
+                                                        throw new JsonQueryException(
+                                                                "only a string can be matched, and only by a string");
+                                                    }
+                                                    output.emit(
+                                                            match(
+                                                                    in.textValue(),
+                                                                    regex.textValue(),
+                                                                    flags.asText(""),
+                                                                    test.asBoolean()),
+                                                            null);
+                                                }))));
+        try {
+            scope.addFunction(
+                    "_sub_impl",
+                    3,
+                    new JsonQueryFunction(
+                            "_sub_impl",
+                            List.of("$re", "replacement", "$flags"),
+                            ExpressionParser.compile(SUBSTITUTE, Jq.VERSION),
+                            scope));
+        } catch (JsonQueryException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private static JsonNode match(String text, String regex, String flags, boolean test) throws JsonQueryException {
+        if (!flags.matches("[gisn]*")) {
+            throw new JsonQueryException("the flags of a regular expression can be g, i, n and s");
+        }
+        Pattern pattern = Regex.compile(
+                regex,
+                (flags.contains("i") ? Pattern.CASE_INSENSITIVE : 0) | (flags.contains("s") ? Pattern.DOTALL : 0));
+        Matcher matcher = pattern.matcher(text);
+        if (test) {
+            return BooleanNode.valueOf(matcher.find());
+        }
+        Map<Integer, String> names = new HashMap<>();
+        pattern.namedGroups().forEach((name, group) -> names.put(group, name));
+        ArrayNode matches = JsonNodeFactory.instance.arrayNode();
+        while ((matches.isEmpty() || flags.contains("g")) && matcher.find()) {
+            if (matches.size() == MOST_MATCHES) {
+                throw new Jq.Failed("a regular expression has more than " + MOST_MATCHES + " matches");
+            }
+            if (matcher.end() > matcher.start() || !flags.contains("n")) {
+                ArrayNode captures =
+                        describe(matches.addObject(), text, matcher, 0).putArray("captures");
+                for (int group = 1; group <= matcher.groupCount(); group++) {
+                    describe(captures.addObject(), text, matcher, group).put("name", names.get(group));
+                }
+            }
+        }
+        return matches;
+    }
+
+    /** jq counts code points. */
+    private static ObjectNode describe(ObjectNode match, String text, Matcher matcher, int group) {
+        int start = matcher.start(group);
+        return match.put("offset", start < 0 ? -1 : text.codePointCount(0, start))
+                .put("length", start < 0 ? 0 : text.codePointCount(start, matcher.end(group)))
+                .put("string", matcher.group(group));
+    }
+}

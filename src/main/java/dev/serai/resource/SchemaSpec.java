@@ -1,0 +1,6 @@
+package dev.serai.resource;
+
+import com.fasterxml.jackson.databind.JsonNode;
+
+/** A JSON Schema that events can name as their {@code dataschema}, and other schemas can refer to. */
+public record SchemaSpec(String uri, JsonNode schema) {}

@@ -1,0 +1,57 @@
+package dev.serai.admission;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.serai.catalog.Catalog;
+import dev.serai.event.Event;
+import dev.serai.event.Limits;
+import dev.serai.schema.Fetcher;
+import dev.serai.testing.Events;
+import dev.serai.testing.Yamls;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.concurrent.CompletionException;
+
+/** Admission on some resources, at a time of the test's choice. */
+final class Admitting {
+    private final Catalog catalog;
+
+    Admitting(Path folder, String resources) {
+        catalog = Yamls.compile(folder, resources);
+    }
+
+    Event admit(String structured) {
+        return admit(structured, Instant.EPOCH);
+    }
+
+    /** The reason, or null if the event is admitted. */
+    String refusal(String structured) {
+        return refusal(structured, Instant.EPOCH);
+    }
+
+    String refusal(String structured, Instant now) {
+        try {
+            admit(structured, now);
+            return null;
+        } catch (CompletionException e) {
+            assertThat(e.getCause()).isInstanceOf(Refusal.class);
+            return e.getCause().getMessage();
+        }
+    }
+
+    private Event admit(String structured, Instant now) {
+        Clock clock = Clock.fixed(now, ZoneOffset.UTC);
+        try (Fetcher fetcher = new Fetcher(clock)) {
+            return new Admission(catalog.namespaces(), Limits.DEFAULT, clock, fetcher, new GeneratedSchemas(null))
+                    .admit(
+                            List.of(Events.parse(structured)),
+                            Caller.of(Caller.Kind.LOCAL, "default", "test"),
+                            Runnable::run)
+                    .join()
+                    .get(0);
+        }
+    }
+}
