@@ -7,4 +7,5 @@
     from:
       uri: serai:lanes
       steps:
+        - to: serai:mutate
         - to: serai:deliver

@@ -17,7 +17,7 @@ class ArchitectureTest {
             List.of("concurrent", "event"),
             List.of("resource"),
             List.of("filter", "store", "engine"),
-            List.of("schema"),
+            List.of("schema", "history"),
             List.of(
                     "engine.local",
                     "engine.kafka",
@@ -30,7 +30,7 @@ class ArchitectureTest {
             List.of("delivery.subscriber"),
             List.of("delivery"),
             List.of("publish"),
-            List.of("feed"),
+            List.of("feed", "operate"),
             List.of("camel"),
             List.of("http"),
             List.of("runtime"),
@@ -81,7 +81,7 @@ class ArchitectureTest {
                 .haveNameNotMatching(".*\\.Sqs\\w*(\\$.*)?")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("software.amazon..", "..component.aws2..")
+                .resideInAnyPackage("software.amazon.awssdk..", "software.amazon.kinesis..", "..component.aws2..")
                 .check(MAIN);
     }
 

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,7 +25,7 @@ import org.slf4j.LoggerFactory;
 public final class Admission {
     private static final Logger LOG = LoggerFactory.getLogger(Admission.class);
 
-    private final Map<String, Namespace> namespaces;
+    private final Supplier<Map<String, Namespace>> namespaces;
     private final Limits limits;
     private final Clock clock;
     private final Fetcher fetcher;
@@ -33,7 +34,7 @@ public final class Admission {
     private final LongAdder warned = new LongAdder();
 
     public Admission(
-            Map<String, Namespace> namespaces,
+            Supplier<Map<String, Namespace>> namespaces,
             Limits limits,
             Clock clock,
             Fetcher fetcher,
@@ -56,12 +57,16 @@ public final class Admission {
     }
 
     public boolean declares(String namespace, String type) {
-        return namespaces.getOrDefault(namespace, Namespace.EMPTY).contracts().containsKey(type);
+        return namespaces
+                .get()
+                .getOrDefault(namespace, Namespace.EMPTY)
+                .contracts()
+                .containsKey(type);
     }
 
     /** How many events have been admitted in spite of their schema. */
-    public long warned() {
-        return warned.sum();
+    public LongAdder warned() {
+        return warned;
     }
 
     /** The event in the caller's namespace and at its depth, whatever it claims. */
@@ -82,7 +87,7 @@ public final class Admission {
         Message(List<Event> events, Caller caller) {
             this.events = events;
             this.caller = caller;
-            this.namespace = namespaces.getOrDefault(caller.namespace(), Namespace.EMPTY);
+            this.namespace = namespaces.get().getOrDefault(caller.namespace(), Namespace.EMPTY);
         }
 
         CompletableFuture<List<Event>> judge(Executor thread) {

@@ -3,9 +3,8 @@ package dev.serai.admission;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.serai.event.Digests;
 import dev.serai.resource.ClientSpec;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -38,10 +37,6 @@ public final class Clients {
     }
 
     private static String digest(String token) {
-        try {
-            return new String(MessageDigest.getInstance("SHA-256").digest(token.getBytes(UTF_8)), ISO_8859_1);
-        } catch (NoSuchAlgorithmException e) {
-            throw new AssertionError("every Java has SHA-256", e);
-        }
+        return new String(Digests.sha256().digest(token.getBytes(UTF_8)), ISO_8859_1);
     }
 }

@@ -2,13 +2,15 @@ package dev.serai.admission;
 
 import dev.serai.concurrent.Threads;
 import dev.serai.event.Excerpt;
-import dev.serai.resource.Metadata;
+import java.io.IOException;
+import java.io.InputStream;
 import java.net.http.HttpClient;
 import java.net.http.HttpResponse;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -28,21 +30,27 @@ public final class Health implements AutoCloseable {
     private final Clock clock;
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(Threads.named("serai-health"));
-    private final Map<Metadata, Status> statuses = new ConcurrentHashMap<>();
+    private final Map<String, Status> statuses = new ConcurrentHashMap<>();
+
+    private long round;
     private @Nullable HttpClient client;
 
     public Health(Clock clock) {
         this.clock = clock;
     }
 
-    /** {@code owner} names the resource in the log. */
-    public void watch(Metadata resource, String owner, HealthCheck check) {
-        timer.execute(() -> run(resource, owner, check));
+    /** Runs these and no others, each under the kind and key of its resource. */
+    public void watch(Map<String, HealthCheck> checks) {
+        timer.execute(() -> {
+            statuses.keySet().retainAll(checks.keySet());
+            round++;
+            checks.forEach((owner, check) -> run(owner, check, round));
+        });
     }
 
     /** Empty until its first check has ended. */
-    public Optional<Status> of(Metadata resource) {
-        return Optional.ofNullable(statuses.get(resource));
+    public Optional<Status> of(String owner) {
+        return Optional.ofNullable(statuses.get(owner));
     }
 
     @Override
@@ -51,19 +59,25 @@ public final class Health implements AutoCloseable {
     }
 
     /** The status is all that counts, so a body that never ends cannot hold the check up. */
-    private void run(Metadata resource, String owner, HealthCheck check) {
+    private void run(String owner, HealthCheck check, long began) {
+        if (began != round) {
+            return;
+        }
         if (client == null) {
             client =
                     HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
         }
-        client.sendAsync(check.request(), HttpResponse.BodyHandlers.ofInputStream())
+        send(client, check)
                 .whenCompleteAsync(
                         (response, failure) -> {
                             if (response != null) {
                                 IOHelper.close(response.body());
                             }
+                            if (began != round) {
+                                return;
+                            }
                             boolean healthy = response != null && response.statusCode() / 100 == 2;
-                            Status before = statuses.put(resource, new Status(healthy, clock.instant()));
+                            Status before = statuses.put(owner, new Status(healthy, clock.instant()));
                             if (!healthy && (before == null || before.healthy())) {
                                 LOG.warn(
                                         "The health check of {} fails: {}",
@@ -75,10 +89,19 @@ public final class Health implements AutoCloseable {
                                 LOG.info("The health check of {} passes again", owner);
                             }
                             timer.schedule(
-                                    () -> run(resource, owner, check),
+                                    () -> run(owner, check, began),
                                     check.interval().toMillis(),
                                     TimeUnit.MILLISECONDS);
                         },
                         timer);
+    }
+
+    private static CompletableFuture<HttpResponse<InputStream>> send(HttpClient client, HealthCheck check) {
+        try {
+            check.reach().resolve(check.request().uri().getHost());
+        } catch (IOException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+        return client.sendAsync(check.request(), HttpResponse.BodyHandlers.ofInputStream());
     }
 }

@@ -2,6 +2,7 @@ package dev.serai.admission;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.serai.event.EventTree;
+import dev.serai.filter.FilterException;
 import dev.serai.filter.Jq;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +34,7 @@ public sealed interface Resolver {
             JsonNode result;
             try {
                 result = expression.evaluate(event);
-            } catch (Jq.Failed e) {
+            } catch (FilterException e) {
                 if (event.data() == null) {
                     return null;
                 }

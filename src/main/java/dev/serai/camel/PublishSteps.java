@@ -48,7 +48,10 @@ final class PublishSteps {
                 .execute(() -> Step.await(
                         bus.publisher().append(events, publication),
                         publication.thread(),
-                        publication::succeeded,
+                        outcome -> {
+                            publication.succeeded(outcome);
+                            bus.refusals().countPublished(publication.caller().namespace(), events.size());
+                        },
                         exchange,
                         callback));
         return Step.Progress.CALLS_BACK;

@@ -37,6 +37,8 @@ final class Steps {
                 immediate(exchange -> take(exchange, "serai:route")),
                 "copy",
                 immediate(exchange -> take(exchange, "serai:copy")),
+                "mutate",
+                Steps::mutate,
                 "deliver",
                 Steps::deliver,
                 "letter",
@@ -65,6 +67,24 @@ final class Steps {
 
     private static void take(Exchange exchange, String step) {
         Exchanges.work(exchange, Reading.class, step).take(event(exchange.getMessage()));
+    }
+
+    private static Step.Progress mutate(Exchange exchange, AsyncCallback callback) {
+        Attempt attempt = Exchanges.work(exchange, Attempt.class, "serai:mutate");
+        if (!attempt.mutates()) {
+            return Step.Progress.DONE;
+        }
+        attempt.mutate(event(exchange.getMessage()), result -> {
+            if (result.failure() != null) {
+                exchange.setException(new DeliveryFailedException(result.failure()));
+            } else if (result.event() != null) {
+                exchange.getMessage().setBody(result.event());
+            } else {
+                exchange.setRouteStop(true);
+            }
+            callback.done(false);
+        });
+        return Step.Progress.CALLS_BACK;
     }
 
     private static Step.Progress deliver(Exchange exchange, AsyncCallback callback) {

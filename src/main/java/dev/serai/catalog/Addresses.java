@@ -1,10 +1,13 @@
 package dev.serai.catalog;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.serai.engine.Inlet;
 import dev.serai.engine.Log;
 import dev.serai.engine.Outlet;
 import dev.serai.resource.EndpointUri;
 import dev.serai.resource.EngineSpec;
+import dev.serai.resource.Reach;
 import dev.serai.resource.Source;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -53,6 +56,8 @@ final class Addresses {
     void subscriber(EndpointUri uri, String field, Source source) {
         if (uri.isHttp()) {
             http(uri, field, source);
+        } else if (source.reach() != Reach.ANYWHERE) {
+            source.error(field, "must be an http or https URL; other endpoints come from files alone");
         } else if (uri.scheme().equals("serai")) {
             if (!uri.text().equalsIgnoreCase("serai:publish")) {
                 source.error(
@@ -74,6 +79,9 @@ final class Addresses {
                 source.error(field, "must not hold a user or password; send an Authorization header under headers");
             } else if (HttpAddress.of(uri) == null) {
                 source.error(field, "needs a host and a port from 1 to 65535, as in http://127.0.0.1:9000/hook");
+            } else if (!source.reach()
+                    .allows(requireNonNull(HttpAddress.of(uri)).host())) {
+                source.error(field, source.reach().refusal());
             } else if (address.path().split("/", 2)[0].contains(EndpointUri.TYPE)) {
                 source.error(field, "would let an event choose the host; put {type} in the path or the query");
             }

@@ -1,23 +1,29 @@
 package dev.serai.catalog;
 
 import dev.serai.admission.Clients;
+import dev.serai.admission.HealthCheck;
 import dev.serai.admission.Namespace;
 import dev.serai.event.Event;
 import dev.serai.filter.Filter;
 import dev.serai.filter.FilterIndex;
 import dev.serai.resource.EndpointUri;
+import dev.serai.resource.Resource;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Everything that a bus runs on. Immutable and thread-safe. */
-public final class Catalog {
+public final class Catalog implements Audience {
     private final List<Engine> engines;
     private final List<Feed> feeds;
     private final Map<String, Namespace> namespaces;
     private final Clients clients;
+    private final List<Broker> brokers;
+    private final List<Resource<?>> resources;
+    private final Map<String, Subscription> byKey = new HashMap<>();
     private final List<Subscription> subscriptions;
     private final @Nullable EndpointUri deadLetterQueue;
     private final Map<String, FilterIndex<Subscription>> indexByNamespace = new HashMap<>();
@@ -28,7 +34,12 @@ public final class Catalog {
             List<Subscription> subscriptions,
             @Nullable EndpointUri deadLetterQueue,
             Map<String, Namespace> namespaces,
-            Clients clients) {
+            Clients clients,
+            List<Broker> brokers,
+            List<Resource<?>> resources) {
+        this.brokers = brokers;
+        this.resources = resources;
+        subscriptions.forEach(subscription -> byKey.put(subscription.key(), subscription));
         this.namespaces = namespaces;
         this.clients = clients;
         this.engines = engines;
@@ -49,8 +60,34 @@ public final class Catalog {
         return feeds;
     }
 
+    /** Those that are active. */
+    @Override
     public List<Subscription> subscriptions() {
         return subscriptions;
+    }
+
+    public @Nullable Subscription subscription(String key) {
+        return byKey.get(key);
+    }
+
+    /** By the kind and key of the resource that asks for it. */
+    public Map<String, HealthCheck> healthChecks() {
+        Map<String, HealthCheck> checks = new HashMap<>();
+        namespaces.forEach((name, namespace) -> Optional.ofNullable(namespace.gateway())
+                .ifPresent(gateway -> Optional.ofNullable(gateway.healthCheck())
+                        .ifPresent(check -> checks.put(
+                                "Gateway " + name + "/" + gateway.metadata().name(), check))));
+        brokers.forEach(broker -> Optional.ofNullable(broker.healthCheck())
+                .ifPresent(check -> checks.put(
+                        "Broker " + broker.metadata().namespace() + "/"
+                                + broker.metadata().name(),
+                        check)));
+        return checks;
+    }
+
+    /** All that it was compiled from. */
+    public List<Resource<?>> resources() {
+        return resources;
     }
 
     /** What may enter each namespace that has declared anything about that. */
@@ -68,9 +105,10 @@ public final class Catalog {
     }
 
     /** The subscriptions of the event's namespace whose conditions all hold. */
-    public List<Subscription> route(Event event) {
+    @Override
+    public FilterIndex.Matches<Subscription> route(Event event) {
         FilterIndex<Subscription> index = indexByNamespace.get(event.namespace());
-        return index == null ? List.of() : index.match(event);
+        return index == null ? FilterIndex.Matches.of(List.of()) : index.match(event);
     }
 
     /** Where the event is published: the first engine whose types match, else the first that names none. */

@@ -2,8 +2,10 @@ package dev.serai.catalog;
 
 import dev.serai.admission.Clients;
 import dev.serai.admission.Namespace;
+import dev.serai.resource.BrokerSpec;
 import dev.serai.resource.ClientSpec;
 import dev.serai.resource.DeadLetterQueueSpec;
+import dev.serai.resource.Document;
 import dev.serai.resource.EndpointUri;
 import dev.serai.resource.EngineSpec;
 import dev.serai.resource.EventTypeSpec;
@@ -34,13 +36,19 @@ public record Compilation(@Nullable Catalog catalog, List<Finding> findings) {
     /** The context supplies Camel's components, and the values of placeholders. */
     public static Compilation of(
             List<Path> paths, CamelContext context, Finding.Severity unsetPlaceholder, int mostSubscriptions) {
+        return ofDocuments(Document.read(paths), context, unsetPlaceholder, mostSubscriptions);
+    }
+
+    public static Compilation ofDocuments(
+            List<Document> documents, CamelContext context, Finding.Severity unsetPlaceholder, int mostSubscriptions) {
         ResourceFiles files =
-                ResourceFiles.read(paths, new Placeholders(context::resolvePropertyPlaceholders, unsetPlaceholder));
+                ResourceFiles.read(documents, new Placeholders(context::resolvePropertyPlaceholders, unsetPlaceholder));
         Addresses addresses = new Addresses(context);
         List<Engine> engines = Engines.compile(unique(files.all(EngineSpec.class), Compilation::fileName), addresses);
         List<Feed> feeds = unique(files.all(FeedSpec.class), Compilation::qualifiedName).stream()
                 .map(feed -> feed(feed, addresses))
                 .toList();
+        Brokers brokers = new Brokers(unique(files.all(BrokerSpec.class), Compilation::qualifiedName));
         List<Subscription> subscriptions = new ArrayList<>();
         for (Resource<SubscriptionSpec> resource :
                 unique(files.all(SubscriptionSpec.class), Compilation::qualifiedName)) {
@@ -52,7 +60,12 @@ public record Compilation(@Nullable Catalog catalog, List<Finding> findings) {
                                         + " subscriptions (serai.limits.subscriptions)");
                 break;
             }
-            subscriptions.add(Subscriptions.compile(subscriptions.size(), resource, addresses));
+            Subscription subscription = Subscriptions.compile(resource, brokers.of(resource.metadata()), addresses);
+            if (brokers.isActive(resource.metadata())) {
+                subscriptions.add(subscription);
+            } else {
+                resource.source().warning("metadata.labels", "no Broker selects this subscription, so it is inactive");
+            }
         }
         EndpointUri queue = deadLetterQueue(files.all(DeadLetterQueueSpec.class), addresses);
         List<Resource<ClientSpec>> clients = unique(files.all(ClientSpec.class), Compilation::qualifiedName);
@@ -68,7 +81,17 @@ public record Compilation(@Nullable Catalog catalog, List<Finding> findings) {
         List<Finding> findings = files.findings();
         boolean failed = findings.stream().anyMatch(Finding::isError);
         return new Compilation(
-                failed ? null : new Catalog(engines, feeds, List.copyOf(subscriptions), queue, namespaces, tokens),
+                failed
+                        ? null
+                        : new Catalog(
+                                engines,
+                                feeds,
+                                List.copyOf(subscriptions),
+                                queue,
+                                namespaces,
+                                tokens,
+                                brokers.all(),
+                                files.all()),
                 findings);
     }
 

@@ -1,9 +1,17 @@
 package dev.serai.catalog;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.serai.event.Event;
 import dev.serai.event.WellFormed;
+import dev.serai.filter.Cesql;
+import dev.serai.filter.Conditions;
+import dev.serai.filter.EventPattern;
 import dev.serai.filter.Filter;
 import dev.serai.filter.Filter.Operator;
+import dev.serai.filter.Jq;
+import dev.serai.resource.Resource;
 import dev.serai.resource.Source;
 import dev.serai.resource.SubscriptionSpec;
 import dev.serai.resource.SubscriptionSpec.FilterSpec;
@@ -11,19 +19,30 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** Checks filters. One that is wrong is an error, never a filter that matches everything or nothing. */
 final class Filters {
     private Filters() {}
 
-    static Filter compile(SubscriptionSpec spec, Source source) {
+    static Filter compile(Resource<SubscriptionSpec> resource) {
+        SubscriptionSpec spec = resource.spec();
+        Source source = resource.source();
         List<Filter> conditions = new ArrayList<>();
         if (spec.types() != null) {
             conditions.add(types(spec.types(), source));
         }
+        if (spec.partition() != null) {
+            conditions.add(partition(spec.partition()));
+        }
+        if (spec.filter() != null) {
+            conditions.addAll(filter(spec.filter(), !resource.cloudStreams(), source));
+        }
         conditions.addAll(each(spec.filters(), "spec.filters", source));
-        return new Filter.All(List.copyOf(conditions));
+        return new Filter.All(conditions);
     }
 
     static Filter types(List<String> patterns, Source source) {
@@ -45,6 +64,52 @@ final class Filters {
             }
         }
         return Filter.patterns(attribute, patterns);
+    }
+
+    private static Filter partition(SubscriptionSpec.PartitionSpec spec) {
+        String attribute = switch (spec.type()) {
+            case BY_SOURCE -> "source";
+            case BY_TYPE -> Event.TYPE;
+            case BY_SUBJECT -> "subject";
+            case BY_CORRELATION_ID -> "correlationid";
+            case BY_CAUSATION_ID -> "causationid";
+        };
+        return new Filter.Compare(Operator.EXACT, attribute, spec.id());
+    }
+
+    private static List<Filter> filter(SubscriptionSpec.EventFilter spec, boolean wholeValues, Source source) {
+        boolean byAttributes = spec.type() == SubscriptionSpec.EventFilter.Type.ATTRIBUTES;
+        String field = byAttributes ? "spec.filter.attributes" : "spec.filter.expression";
+        String expression = spec.expression();
+        List<Filter> conditions = new ArrayList<>();
+        if (byAttributes && spec.attributes() != null && !spec.attributes().isEmpty()) {
+            spec.attributes().forEach((typed, given) -> {
+                String name = Rules.attribute(typed, field + "." + typed, source);
+                String value = requireNonNullElse(given, "");
+                source.check(
+                                field + "." + typed,
+                                () -> value.isBlank()
+                                        ? new Filter.Compare(Operator.PREFIX, name, "")
+                                        : Jq.isMarked(value)
+                                                ? Conditions.expression(name, value)
+                                                : Conditions.regex(name, value, wholeValues))
+                        .ifPresent(conditions::add);
+            });
+        } else if (!byAttributes && expression != null) {
+            source.check(field, () -> Conditions.expression(expression)).ifPresent(conditions::add);
+        } else {
+            source.error(field, "missing; a filter of this type needs it");
+        }
+        return conditions;
+    }
+
+    private static Filter payload(JsonNode members) {
+        if (!members.isObject() || members.isEmpty()) {
+            throw new IllegalArgumentException("needs a key and a value, such as {currency: EUR}");
+        }
+        return new Filter.All(members.propertyStream()
+                .<Filter>map(member -> new Filter.Member(member.getKey(), member.getValue()))
+                .toList());
     }
 
     private static List<Filter> each(List<FilterSpec> specs, String path, Source source) {
@@ -73,6 +138,12 @@ final class Filters {
         if (spec.not() != null) {
             dialects.add(new Filter.Not(compile(spec.not(), path + ".not", source)));
         }
+        BiConsumer<String, Supplier<Filter>> checked = (name, make) ->
+                dialects.add(source.check(path + "." + name, make).orElse(Filter.All.ALWAYS));
+        Optional.ofNullable(spec.sql()).ifPresent(sql -> checked.accept("sql", () -> new Cesql(sql).filter()));
+        Optional.ofNullable(spec.payload()).ifPresent(members -> checked.accept("payload", () -> payload(members)));
+        Optional.ofNullable(spec.pattern())
+                .ifPresent(pattern -> checked.accept("pattern", () -> new EventPattern(pattern)));
         if (dialects.size() != 1) {
             source.error(path, "must have exactly one dialect; give each condition a list item of its own");
         }

@@ -6,4 +6,9 @@ public interface Follower {
     String key();
 
     Start start();
+
+    /** As its resource has it. */
+    default boolean paused() {
+        return false;
+    }
 }

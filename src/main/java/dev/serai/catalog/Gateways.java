@@ -40,6 +40,17 @@ final class Gateways {
         return new Gateways(resource).compile(resource.metadata(), resource.spec());
     }
 
+    /** The name of an attribute that the bus is to set. */
+    static String extension(String typed, String field, Source source) {
+        String name = typed.strip().toLowerCase(Locale.ROOT);
+        if (!WellFormed.isAttributeName(name) || RESERVED.matcher(name).matches()) {
+            source.error(
+                    field,
+                    "must name an extension, in letters and digits, that is neither CloudEvents' nor Serai's own");
+        }
+        return name;
+    }
+
     private GatewayPolicy compile(Metadata metadata, GatewaySpec spec) {
         List<String> listed = spec.validation() == null
                 ? List.of()
@@ -97,7 +108,7 @@ final class Gateways {
                         spec.validationStrategy() == GatewaySpec.Validation.Strategy.WARN,
                         schema.required(),
                         schema.autoGenerate(),
-                        new Prefixes(prefixes));
+                        new Prefixes(prefixes, source.reach()));
     }
 
     private GatewayPolicy.Ingestion ingestion(GatewaySpec.Ingestion spec, String path) {
@@ -112,13 +123,8 @@ final class Gateways {
     }
 
     private Optional<Resolver> resolver(GatewaySpec.Property spec, String path) {
-        String name =
-                spec.name().strip().toLowerCase(Locale.ROOT).replaceFirst("^\\$(?=(correlation|causation)id$)", "");
-        if (!WellFormed.isAttributeName(name) || RESERVED.matcher(name).matches()) {
-            source.error(
-                    path + ".name",
-                    "must be $correlationId, $causationId, or an extension's name of letters and digits that is neither CloudEvents' nor Serai's own");
-        }
+        String name = extension(
+                spec.name().strip().replaceFirst("(?i)^\\$(?=(correlation|causation)id$)", ""), path + ".name", source);
         GatewaySpec.Attribute attribute = spec.attribute();
         String expression = spec.expression();
         boolean byAttribute = spec.strategy() == GatewaySpec.Property.Strategy.ATTRIBUTE;

@@ -36,7 +36,7 @@ final class Services {
         try {
             Duration interval =
                     requireNonNullElse(checks.interval(), requireNonNullElse(service.interval(), USUAL_INTERVAL));
-            return new HealthCheck(request(base, checks.request()), interval);
+            return new HealthCheck(request(base, checks.request()), interval, source.reach());
         } catch (IllegalArgumentException e) {
             // The client's message would quote the address or a header's value.
             source.error(

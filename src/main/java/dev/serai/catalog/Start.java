@@ -1,11 +1,35 @@
 package dev.serai.catalog;
 
+import dev.serai.event.Excerpt;
+import dev.serai.resource.Scalars;
+import dev.serai.resource.SubscriptionSpec;
 import java.time.Duration;
 import java.time.Instant;
 
 /** Where a subscription that has no position yet begins. */
 public sealed interface Start {
     Start NEW_EVENTS = new Offset(-1);
+
+    /** Throws an {@link IllegalArgumentException} that says what is wrong. */
+    static Start of(SubscriptionSpec.StreamSpec stream) {
+        if (stream.since() == null) {
+            return stream.offset() == null ? NEW_EVENTS : new Offset(stream.offset());
+        }
+        if (stream.offset() != null) {
+            throw new IllegalArgumentException("has both offset and since; remove one");
+        }
+        return since(stream.since());
+    }
+
+    /** From a time or a duration. Throws an {@link IllegalArgumentException} that says what would have been right. */
+    static Start since(String text) {
+        String since = text.strip();
+        try {
+            return since.matches("\\d+[-/.:].*") ? new Since(Scalars.time(since)) : new Ago(Scalars.duration(since));
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException("since must be " + e.getMessage() + ", not " + Excerpt.quote(since), e);
+        }
+    }
 
     /** Identifies the choice in stored state: a subscription whose start has another key is rewound. */
     String key();

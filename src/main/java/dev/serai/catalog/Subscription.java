@@ -2,29 +2,70 @@ package dev.serai.catalog;
 
 import dev.serai.event.Event;
 import dev.serai.filter.Filter;
+import dev.serai.filter.Template;
+import dev.serai.resource.Metadata;
+import dev.serai.resource.Reach;
+import dev.serai.resource.RetryPolicy;
 import dev.serai.resource.SubscriberSpec;
 import dev.serai.resource.SubscriptionSpec;
+import java.util.Base64;
+import org.jspecify.annotations.Nullable;
 
-/** A checked subscription. {@code ordinal} is its index in the catalog's list. */
+/**
+ * A checked subscription.
+ *
+ * @param key unique on a bus
+ * @param retryPolicy its subscriber's, else its Broker's, else the default
+ * @param template of a mutation by expression
+ * @param webhook of a mutation by a service
+ */
 public record Subscription(
-        int ordinal,
-        String namespace,
-        String name,
+        String key,
+        Metadata metadata,
+        SubscriptionSpec spec,
         Filter filter,
         Start start,
-        SubscriptionSpec.Ordering ordering,
-        int concurrency,
-        SubscriberSpec subscriber)
+        RetryPolicy retryPolicy,
+        @Nullable Template template,
+        @Nullable SubscriberSpec webhook,
+        @Nullable Sequence sequence,
+        @Nullable String broker,
+        Reach reach)
         implements Follower {
+    /** The bytes of a Standard Webhooks secret. Throws an {@link IllegalArgumentException} that does not show it. */
+    public static byte[] signingKey(String secret) {
+        String base64 = secret.strip().replaceFirst("^whsec_", "");
+        if (!base64.matches("([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2}(==)?|[A-Za-z0-9+/]{3}=?)?")) {
+            throw new IllegalArgumentException(
+                    "must be 24 random bytes or more in Base64, as from: openssl rand -base64 32");
+        }
+        return Base64.getDecoder().decode(base64);
+    }
 
-    /** Unique on a bus. */
+    public String namespace() {
+        return metadata.namespace();
+    }
+
+    public String name() {
+        return metadata.name();
+    }
+
+    public SubscriberSpec subscriber() {
+        return spec.subscriber();
+    }
+
     @Override
-    public String key() {
-        return namespace + "/" + name;
+    public boolean paused() {
+        return spec.paused();
+    }
+
+    /** Whether its subscriber gets another event than the one that was read. */
+    public boolean changesEvents() {
+        return template != null || webhook != null || sequence != null;
     }
 
     @Override
     public String toString() {
-        return namespace.equals(Event.DEFAULT_NAMESPACE) ? name : key();
+        return namespace().equals(Event.DEFAULT_NAMESPACE) ? name() : key;
     }
 }

@@ -1,23 +1,30 @@
 package dev.serai.catalog;
 
-import dev.serai.event.Excerpt;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import dev.serai.filter.Template;
 import dev.serai.resource.EndpointUri;
 import dev.serai.resource.Resource;
-import dev.serai.resource.Scalars;
+import dev.serai.resource.RetryPolicy;
 import dev.serai.resource.Source;
 import dev.serai.resource.SubscriberSpec;
 import dev.serai.resource.SubscriptionSpec;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Checks Subscription resources. */
 final class Subscriptions {
+    private static final double LEAST_RATE = 1e-6;
     private static final String URI_FIELD = "spec.subscriber.uri";
     private static final Pattern HEADER_NAME = Pattern.compile("[\\w!#$%&'*+.^`|~-]+");
     private static final Pattern HEADER_VALUE = Pattern.compile("[\\t -~]*");
     private static final Pattern OWN_HEADER = Pattern.compile(
-            "(?i)host|content-length|content-type|transfer-encoding|connection|upgrade|expect|ce-.*|serai-.*");
+            "(?i)host|content-length|content-type|transfer-encoding|connection|upgrade|expect|ce-.*|serai-.*|idempotency-key|webhook-(id|timestamp|signature)");
 
     /** Brokers with a binding, and components that pass Camel's own headers on. Any other drops them, and the attributes with them. */
     private static final Set<String> CARRY_BINARY = Set.of(
@@ -35,37 +42,58 @@ final class Subscriptions {
 
     private Subscriptions() {}
 
-    static Subscription compile(int ordinal, Resource<SubscriptionSpec> resource, Addresses addresses) {
+    static Subscription compile(Resource<SubscriptionSpec> resource, Optional<Broker> broker, Addresses addresses) {
         SubscriptionSpec spec = resource.spec();
         Source source = resource.source();
         check(spec.subscriber(), addresses, source);
+        RetryPolicy policy = Optional.ofNullable(spec.subscriber().retryPolicy())
+                .or(() -> broker.map(found -> found.spec().dispatch().retryPolicy()))
+                .orElse(RetryPolicy.DEFAULT);
+        boolean brokerDecides = broker.filter(found -> found.spec().dispatch().sequencing() != null)
+                .isPresent();
+        Sequence sequence = resource.cloudStreams() && !brokerDecides
+                ? Sequence.CLOUD_STREAMS
+                : broker.map(Broker::sequence).orElse(null);
+        SubscriptionSpec.MutationSpec mutation = spec.mutation();
+        boolean byWebhook = mutation != null && mutation.type() == SubscriptionSpec.MutationSpec.Type.WEBHOOK;
         return new Subscription(
-                ordinal,
-                resource.metadata().namespace(),
-                resource.metadata().name(),
-                Filters.compile(spec, source),
-                start(spec.stream(), source),
-                spec.ordering(),
-                spec.concurrency(),
-                spec.subscriber());
+                resource.key(),
+                resource.metadata(),
+                spec,
+                Filters.compile(resource),
+                source.check(
+                                spec.stream().offset() == null ? "spec.stream.since" : "spec.stream",
+                                () -> Start.of(spec.stream()))
+                        .orElse(Start.NEW_EVENTS),
+                policy,
+                mutation == null || byWebhook ? null : template(mutation.expression(), source),
+                mutation == null || !byWebhook
+                        ? null
+                        : webhook(mutation.webhook(), spec.subscriber(), addresses, source),
+                sequence,
+                broker.map(found -> found.metadata().name()).orElse(null),
+                source.reach());
     }
 
-    private static Start start(SubscriptionSpec.StreamSpec stream, Source source) {
-        if (stream.since() == null) {
-            return stream.offset() == null ? Start.NEW_EVENTS : new Start.Offset(stream.offset());
+    private static @Nullable Template template(@Nullable JsonNode expression, Source source) {
+        return source.check(
+                        "spec.mutation.expression",
+                        () -> new Template(requireNonNullElse(expression, NullNode.getInstance())))
+                .orElse(null);
+    }
+
+    /** It gets the subscriber's time, and none of its credentials. */
+    private static @Nullable SubscriberSpec webhook(
+            SubscriptionSpec.@Nullable Webhook webhook, SubscriberSpec subscriber, Addresses addresses, Source source) {
+        String field = "spec.mutation.webhook.serviceUri";
+        if (webhook == null
+                || !webhook.serviceUri().isHttp()
+                || webhook.serviceUri().hasType()) {
+            source.error(field, "must be an http or https URL");
+            return null;
         }
-        if (stream.offset() != null) {
-            source.error("spec.stream", "has both offset and since; remove one");
-        }
-        String since = stream.since().strip();
-        try {
-            return since.matches("\\d+[-/.:].*")
-                    ? new Start.Since(Scalars.time(since))
-                    : new Start.Ago(Scalars.duration(since));
-        } catch (IllegalArgumentException e) {
-            source.error("spec.stream.since", "must be " + e.getMessage() + ", not " + Excerpt.quote(since));
-            return Start.NEW_EVENTS;
-        }
+        addresses.subscriber(webhook.serviceUri(), field, source);
+        return SubscriberSpec.of(webhook.serviceUri(), SubscriberSpec.Mode.STRUCTURED, subscriber.timeout());
     }
 
     private static void check(SubscriberSpec subscriber, Addresses addresses, Source source) {
@@ -74,6 +102,19 @@ final class Subscriptions {
         if (!subscriber.headers().isEmpty()
                 && List.of(Adapters.KINESIS, Adapters.REDIS).contains(uri.scheme())) {
             source.error("spec.subscriber.headers", "this broker's records have no headers; remove them");
+        }
+        if (subscriber.mode() == SubscriberSpec.Mode.BATCH && (!uri.isHttp() || uri.hasType())) {
+            source.error("spec.subscriber.mode", "batch needs an http or https URL without {type}; use structured");
+        }
+        if (subscriber.rateLimit() != null && subscriber.rateLimit() < LEAST_RATE) {
+            source.error("spec.subscriber.rateLimit", "must be above zero; to send nothing, set paused: true");
+        }
+        if (!subscriber.signingSecret().isEmpty() && !uri.isHttp()) {
+            source.error("spec.subscriber.signingSecret", "is for http and https subscribers; remove it");
+        }
+        for (int i = 0; i < subscriber.signingSecret().size(); i++) {
+            String secret = subscriber.signingSecret().get(i);
+            source.check("spec.subscriber.signingSecret[" + i + "]", () -> Subscription.signingKey(secret));
         }
         if (uri.scheme().equals("seda")) {
             source.warning(URI_FIELD, "seda: holds events in memory, where a crash loses them; use direct:");

@@ -3,7 +3,7 @@ package dev.serai.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.event.Excerpt;
-import dev.serai.runtime.InvalidResourcesException;
+import dev.serai.operate.InvalidResourcesException;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;

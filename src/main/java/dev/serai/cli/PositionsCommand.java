@@ -8,6 +8,7 @@ import dev.serai.engine.Log;
 import dev.serai.event.Event;
 import dev.serai.event.Excerpt;
 import dev.serai.runtime.Settings;
+import dev.serai.store.Database;
 import java.io.PrintWriter;
 import java.time.Clock;
 import java.util.HashMap;
@@ -51,7 +52,10 @@ final class PositionsCommand implements Callable<Integer> {
         Map<String, String> overrides = new HashMap<>();
         folders.configure(context, overrides::put);
         Settings settings = Settings.of(context, overrides);
-        Catalog catalog = settings.catalog(context);
+        Catalog catalog;
+        try (Database store = settings.openStore()) {
+            catalog = settings.configuration(context).load(store);
+        }
         Set<String> declared =
                 catalog.subscriptions().stream().map(Subscription::key).collect(Collectors.toSet());
         String key = doomed == null || doomed.contains("/") ? doomed : Event.DEFAULT_NAMESPACE + "/" + doomed;

@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ArrayRecordComponent")
 public record DeadLetter(
         String namespace, @Nullable String subscription, Failure failure, String origin, Instant time, byte[] body) {
-
     /** A record's headers, key and value as JSON: each as text if it is UTF-8, and else in Base64. */
     public static byte[] describe(RawRecord record) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();

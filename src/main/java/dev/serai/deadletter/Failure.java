@@ -28,6 +28,12 @@ public record Failure(
         REJECTED,
         /** Every attempt that the policy allows has failed. */
         RETRIES_EXHAUSTED,
+        /** The subscription's filter has failed on it. */
+        FILTER_FAILED,
+        /** The subscription's mutation has failed on it, or has not made a valid event. */
+        MUTATION_FAILED,
+        /** Its idempotency key was used before, with other data. */
+        IDEMPOTENCY_CONFLICT,
         /** A step in one of the bus's routes threw. */
         ROUTE_FAILED;
 
@@ -39,5 +45,9 @@ public record Failure(
 
     public static Failure of(Reason reason, Throwable cause) {
         return new Failure(reason, Excerpt.of(cause), 0, null, null);
+    }
+
+    public Failure after(int allAttempts) {
+        return new Failure(reason, detail, allAttempts, status, excerpt);
     }
 }

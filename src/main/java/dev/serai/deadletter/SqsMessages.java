@@ -2,10 +2,9 @@ package dev.serai.deadletter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.serai.event.Digests;
 import dev.serai.event.Excerpt;
 import dev.serai.event.Slice;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
@@ -91,10 +90,6 @@ final class SqsMessages {
     }
 
     private static String sha256(byte[] bytes) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
-        } catch (NoSuchAlgorithmException e) {
-            throw new AssertionError("every Java has SHA-256", e);
-        }
+        return HexFormat.of().formatHex(Digests.sha256().digest(bytes));
     }
 }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Attempts are told apart by tickets, which count up.
  */
 final class Breaker {
-    private final RetryPolicy.@Nullable CircuitBreaker policy;
+    private RetryPolicy.@Nullable CircuitBreaker policy;
     private long tickets;
     private long newestSuccess;
     private int failuresInARow;
@@ -26,8 +26,8 @@ final class Breaker {
     private boolean outage;
     private long outageSince;
 
-    Breaker(RetryPolicy.@Nullable CircuitBreaker policy) {
-        this.policy = policy;
+    void follow(RetryPolicy.@Nullable CircuitBreaker next) {
+        policy = next;
     }
 
     boolean isOpen() {

@@ -9,14 +9,17 @@ final class Budget {
     static final int DELIVERY_WEIGHT = 160;
 
     private final long bytes;
-    private final int windows;
-    private final long reserve;
+    private int windows = 1;
+    private long reserve;
     private long used;
 
-    Budget(long bytes, int windows) {
+    Budget(long bytes) {
         this.bytes = bytes;
-        this.windows = windows;
-        this.reserve = bytes / 2 / windows;
+    }
+
+    void divide(int count) {
+        windows = count;
+        reserve = bytes / 2 / count;
     }
 
     int windows() {

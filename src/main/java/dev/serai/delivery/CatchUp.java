@@ -46,11 +46,17 @@ final class CatchUp {
         private final Position until;
         private @Nullable List<Routed> passed = new ArrayList<>();
         private long passedBytes;
+        private boolean discarded;
 
         private Read(Cursor leader) {
             this.leader = leader;
             this.from = leader.next();
             this.until = leader.partition.head();
+        }
+
+        /** It may have been matched against other subscriptions than the partition now has. */
+        void discard() {
+            discarded = true;
         }
 
         void passed(Routed routed) {
@@ -157,7 +163,7 @@ final class CatchUp {
 
     private static void feed(Read read, Partition.Stretch stretch) {
         Partition partition = read.leader.partition;
-        if (!partition.isReading()) {
+        if (!partition.isReading() || read.discarded) {
             return;
         }
         List<Routed> passed = stretch.next().isBefore(read.until) ? null : read.passed;
@@ -183,8 +189,8 @@ final class CatchUp {
         }
     }
 
-    private static void offer(Routed routed, Cursor cursor, Set<Cursor> fed) {
-        if (fed.contains(cursor) && cursor.wants(routed)) {
+    private static void offer(Routed routed, @Nullable Cursor cursor, Set<Cursor> fed) {
+        if (cursor != null && fed.contains(cursor) && cursor.wants(routed)) {
             if (cursor.lanes.window.isFull(routed)) {
                 cursor.detachAt(routed.position);
                 fed.remove(cursor);
@@ -199,10 +205,11 @@ final class CatchUp {
             partition.read = null;
             for (Cursor cursor : List.copyOf(partition.detached())) {
                 if (cursor.next().isBefore(gone.earliest())) {
-                    LOG.error(Claims.deleted(
-                            cursor.lanes.toString(),
-                            partition.source.origin(partition.name, cursor.next()),
-                            partition.source.origin(partition.name, gone.earliest())));
+                    String origin = partition.source.origin(partition.name, cursor.next());
+                    cursor.lanes.lost(
+                            cursor,
+                            origin,
+                            Claims.deleted(origin, partition.source.origin(partition.name, gone.earliest())));
                     cursor.moveTo(gone.earliest());
                 }
             }

@@ -2,21 +2,19 @@ package dev.serai.delivery;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.serai.catalog.Follower;
 import dev.serai.engine.Log;
 import dev.serai.engine.Position;
 import dev.serai.engine.State;
 import java.util.ArrayList;
-import java.util.BitSet;
-import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /**
  * The checkpoints of the partitions that this instance owns. Claiming one rewrites it under a new epoch, so every later
@@ -26,109 +24,102 @@ final class Claims {
     /**
      * Where reading resumes.
      *
-     * @param positions one for each of the scheduler's windows
-     * @param checkedFrom where the check for malformed records began
+     * @param seats with that of the check for malformed records last
+     * @param checkedFrom where that check began
      */
-    record Resume(List<Position> positions, Position checkedFrom) {
+    record Resume(List<Seat> seats, Position checkedFrom) {
         /** With the subscription that is furthest on, so that laggards delay nobody after a restart either. */
         Position head() {
-            return Collections.max(positions.subList(0, positions.size() - 1));
+            return seats.stream()
+                    .limit(Math.max(1, seats.size() - 1))
+                    .map(Seat::position)
+                    .max(Comparator.naturalOrder())
+                    .orElseThrow();
         }
     }
 
     private static final class Claim {
-        final List<Enrolment> windows;
-        final List<Long> serials;
-        BitSet barred = new BitSet();
+        List<Roster.Member> members = List.of();
+        Set<Long> barred = Set.of();
         Checkpoint checkpoint;
         long version;
         boolean saved = true;
 
-        Claim(List<Enrolment> windows, List<Long> serials, Checkpoint checkpoint, long version) {
-            this.windows = windows;
-            this.serials = serials;
+        Claim(Checkpoint checkpoint, long version) {
             this.checkpoint = checkpoint;
             this.version = version;
         }
     }
 
-    private static final Logger LOG = LoggerFactory.getLogger(Claims.class);
+    /** What the log has now. */
+    private record Survey(
+            Map<String, Position> starts,
+            Map<String, Position> ends,
+            Map<String, Set<String>> ancestors,
+            Map<String, State.Entry> checkpoints) {}
+
     private static final String PREFIX = Checkpoint.PREFIX;
 
     private final String engine;
     private final Log log;
-    private final Roster roster;
     private final Lineage lineage;
-    private final List<? extends Follower> subscriptions;
     private final Map<String, Claim> claims = new HashMap<>();
+    private int partitions;
 
-    Claims(String engine, Log log, Roster roster, List<? extends Follower> subscriptions) {
+    Claims(String engine, Log log) {
         this.engine = engine;
         this.log = log;
-        this.roster = roster;
-        this.lineage = new Lineage(engine, subscriptions);
-        this.subscriptions = subscriptions;
+        this.lineage = new Lineage(engine);
     }
 
-    static String deleted(String subscription, String origin, String earliest) {
-        return subscription + ": has lost the records from " + origin + " up to " + earliest
+    static String deleted(String origin, String earliest) {
+        return "has lost the records from " + origin + " up to " + earliest
                 + ", which the engine deleted before they were read. Lengthen its retention.";
     }
 
-    /** A partition that its last owner wrote to in the meantime is left out, to be claimed again. */
-    Map<String, Resume> claim(Set<String> partitions) {
+    /**
+     * Claims more partitions, and seats the roster in those that it has already. One that its last owner wrote to in the
+     * meantime is left out, to be claimed again.
+     */
+    Map<String, Resume> claim(Set<String> more, Supplier<Roster.Current> roster) {
         // Checkpoints first: then every serial in them whose enrolment still exists is in the roster.
         Map<String, State.Entry> entries = log.state().read(PREFIX);
-        Roster.Current enrolments = roster.current();
-        Map<String, Position> starts = log.starts();
-        Map<String, Position> ends = log.ceilings();
-        Map<String, Set<String>> ancestors = log.ancestors();
-        List<Long> serials =
-                enrolments.windows().stream().map(Enrolment::serial).toList();
+        Roster.Current current = roster.get();
+        Survey survey = new Survey(log.starts(), log.ceilings(), log.ancestors(), entries);
+        partitions = survey.ends().size();
         Map<String, Resume> resumes = new HashMap<>();
         Map<String, Claim> wanted = new HashMap<>();
-        for (String partition : partitions) {
-            Position start = starts.get(partition);
-            Position end = ends.get(partition);
-            if (start == null || end == null) {
-                continue;
+        for (String partition : more) {
+            if (survey.starts().containsKey(partition) && survey.ends().containsKey(partition)) {
+                long version = entries.getOrDefault(PREFIX + partition, State.Entry.ABSENT)
+                        .version();
+                Claim claim = new Claim(new Checkpoint(version + 1, Checkpoint.positions(partition, entries)), version);
+                resumes.put(partition, seat(partition, claim, current, survey));
+                wanted.put(partition, claim);
             }
-            State.Entry entry = entries.get(PREFIX + partition);
-            Map<Long, Position> saved = Checkpoint.positions(partition, entries);
-            saved.keySet().retainAll(enrolments.serials());
-            Resume resume = resume(partition, enrolments.windows(), saved, start, end);
-            long version = entry == null ? 0 : entry.version();
-            resumes.put(partition, resume);
-            Claim claim = new Claim(
-                    enrolments.windows(),
-                    serials,
-                    with(new Checkpoint(version + 1, saved), serials, resume.positions()),
-                    version);
-            if (ancestors.containsKey(partition)) {
-                BitSet unread = new BitSet();
-                IntStream.range(0, subscriptions.size())
-                        .filter(i -> !saved.containsKey(serials.get(i))
-                                || !start.isBefore(resume.positions().get(i)))
-                        .forEach(unread::set);
-                claim.barred =
-                        lineage.barred(unread, ancestors.get(partition), starts.keySet(), claim.windows, entries);
-            }
-            wanted.put(partition, claim);
         }
         resumes.keySet().retainAll(write(wanted));
         wanted.keySet().retainAll(resumes.keySet());
+        claims.forEach((partition, claim) ->
+                resumes.computeIfAbsent(partition, unused -> seat(partition, claim, current, survey)));
         claims.putAll(wanted);
         return resumes;
     }
 
-    /** The subscriptions, by index, that {@link Lineage} bars from a partition. */
-    BitSet barred(String partition) {
-        return (BitSet) requireNonNull(claims.get(partition)).barred.clone();
+    /** How many partitions the log had at the last claim. */
+    int partitions() {
+        return partitions;
     }
 
-    /** Whether every subscription is barred from it, so that there is nobody to read it for. */
+    /** The followers, by serial, that {@link Lineage} bars from a partition. */
+    Set<Long> barred(String partition) {
+        return requireNonNull(claims.get(partition)).barred;
+    }
+
+    /** Whether every follower is barred from it, so that there is nobody to read it for. */
     boolean isShut(String partition) {
-        return barred(partition).cardinality() == subscriptions.size();
+        Claim claim = requireNonNull(claims.get(partition));
+        return !claim.barred.isEmpty() && claim.barred.size() == claim.members.size() - 1;
     }
 
     boolean has(String partition) {
@@ -145,9 +136,14 @@ final class Claims {
         Set<String> existing = log.ceilings().keySet();
         Set<String> changed = new HashSet<>();
         claims.forEach((partition, claim) -> {
-            BitSet before = claim.barred;
+            Set<Long> before = claim.barred;
             claim.barred = lineage.barred(
-                    before, ancestors.getOrDefault(partition, Set.of()), existing, claim.windows, entries);
+                    claim.members.stream()
+                            .filter(member -> before.contains(member.serial()))
+                            .toList(),
+                    ancestors.getOrDefault(partition, Set.of()),
+                    existing,
+                    entries);
             if (!claim.barred.equals(before)) {
                 changed.add(partition);
             }
@@ -155,14 +151,20 @@ final class Claims {
         return changed;
     }
 
-    /** Notes the windows' positions, for the next {@link #save}. Those of unknown subscriptions stay as they are. */
-    void update(String partition, List<Position> positions) {
+    /** Notes positions by their serials, for the next {@link #save}. Those of unknown subscriptions stay as they are. */
+    void update(String partition, Map<Long, Position> positions) {
         Claim claim = claims.get(partition);
         if (claim != null) {
-            Checkpoint next = with(claim.checkpoint, claim.serials, positions);
-            claim.saved &= next.equals(claim.checkpoint);
-            claim.checkpoint = next;
+            update(claim, positions);
         }
+    }
+
+    /** Notes one position for all its followers. */
+    void update(String partition, Position position) {
+        Optional.ofNullable(claims.get(partition))
+                .ifPresent(claim -> update(
+                        claim,
+                        claim.members.stream().collect(Collectors.toMap(Roster.Member::serial, member -> position))));
     }
 
     /** Writes what has changed, and says whether every partition is still this instance's. */
@@ -190,38 +192,69 @@ final class Claims {
         return save() && owned;
     }
 
-    void release(Set<String> partitions) {
-        claims.keySet().removeAll(partitions);
+    void release(Set<String> names) {
+        claims.keySet().removeAll(names);
     }
 
     /** For each partition, the position of the subscription that is furthest behind. */
     Map<String, Position> slowest() {
         Map<String, Position> slowest = new HashMap<>();
-        claims.forEach((partition, claim) -> claim.serials.forEach(serial -> slowest.merge(
-                partition, requireNonNull(claim.checkpoint.positions().get(serial)), Position::min)));
+        claims.forEach((partition, claim) -> claim.members.forEach(member -> slowest.merge(
+                partition, requireNonNull(claim.checkpoint.positions().get(member.serial())), Position::min)));
         return slowest;
     }
 
-    private Resume resume(
-            String partition, List<Enrolment> windows, Map<Long, Position> saved, Position start, Position end) {
-        List<Position> positions = new ArrayList<>();
-        for (Enrolment window : windows) {
-            Position position =
-                    saved.getOrDefault(window.serial(), window.positions().getOrDefault(partition, start));
-            boolean outside = position.isBefore(start) || end.isBefore(position);
-            if (outside && positions.size() < subscriptions.size()) {
-                String name = subscriptions.get(positions.size()).toString();
+    /** Those who sit there already keep their places. */
+    private Resume seat(String partition, Claim claim, Roster.Current roster, Survey survey) {
+        Position start = survey.starts().getOrDefault(partition, Position.SEALED);
+        Position end = survey.ends().getOrDefault(partition, Position.SEALED);
+        Set<Long> seated = claim.members.stream().map(Roster.Member::serial).collect(Collectors.toSet());
+        Map<Long, Position> saved = new HashMap<>(claim.checkpoint.positions());
+        saved.keySet().retainAll(roster.serials());
+        Map<Long, String> losses = new HashMap<>();
+        List<Roster.Member> unread = new ArrayList<>();
+        for (Roster.Member member : roster.members()) {
+            boolean known = saved.containsKey(member.serial());
+            Position position = saved.getOrDefault(
+                    member.serial(), member.enrolment().positions().getOrDefault(partition, start));
+            boolean follower = !member.key().equals(Roster.MALFORMED);
+            if (!seated.contains(member.serial()) && (position.isBefore(start) || end.isBefore(position))) {
                 String origin = engine + ":" + partition + ":" + log.describe(position);
-                LOG.error(
+                losses.put(
+                        member.serial(),
                         position.isBefore(start)
-                                ? deleted(name, origin, log.describe(start))
-                                : name + ": starts over, because " + origin
+                                ? deleted(origin, log.describe(start))
+                                : "starts over, because " + origin
                                         + " lies past the end of a log that was cut or replaced.");
+                position = start;
             }
-            positions.add(outside ? start : position);
+            saved.put(member.serial(), position);
+            if (follower
+                    && (seated.contains(member.serial())
+                            ? claim.barred.contains(member.serial())
+                            : !known || !start.isBefore(position))) {
+                unread.add(member);
+            }
         }
-        Position checkedFrom = windows.get(windows.size() - 1).positions().getOrDefault(partition, start);
-        return new Resume(positions, checkedFrom.min(positions.get(positions.size() - 1)));
+        claim.barred = lineage.barred(
+                unread,
+                survey.ancestors().getOrDefault(partition, Set.of()),
+                survey.starts().keySet(),
+                survey.checkpoints());
+        claim.members = roster.members();
+        claim.saved &= saved.equals(claim.checkpoint.positions());
+        claim.checkpoint = new Checkpoint(claim.checkpoint.epoch(), saved);
+        List<Seat> seats = roster.members().stream()
+                .map(member -> new Seat(
+                        member.key(),
+                        member.serial(),
+                        requireNonNull(saved.get(member.serial())),
+                        claim.barred.contains(member.serial()),
+                        member.key().equals(Roster.MALFORMED) ? null : losses.get(member.serial())))
+                .toList();
+        Position checkedFrom =
+                roster.members().get(seats.size() - 1).enrolment().positions().getOrDefault(partition, start);
+        return new Resume(seats, checkedFrom.min(seats.get(seats.size() - 1).position()));
     }
 
     private Set<String> write(Map<String, Claim> changed) {
@@ -243,11 +276,8 @@ final class Claims {
         return written;
     }
 
-    private static Checkpoint with(Checkpoint checkpoint, List<Long> serials, List<Position> positions) {
-        Map<Long, Position> merged = new HashMap<>(checkpoint.positions());
-        for (int i = 0; i < serials.size(); i++) {
-            merged.put(serials.get(i), positions.get(i));
-        }
-        return new Checkpoint(checkpoint.epoch(), merged);
+    private static void update(Claim claim, Map<Long, Position> positions) {
+        positions.forEach((serial, position) ->
+                claim.saved &= position.equals(claim.checkpoint.positions().put(serial, position)));
     }
 }

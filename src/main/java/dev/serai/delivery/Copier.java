@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -20,13 +21,18 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Reads a log for one follower that takes whole batches: a feed. It shares and fences partitions as a bus does. */
 public final class Copier implements Head.Listener {
     private static final Duration POLL = Duration.ofMillis(200);
     private static final long SAVE_NANOS = Duration.ofSeconds(1).toNanos();
 
+    private static final Logger LOG = LoggerFactory.getLogger(Copier.class);
+
     private final Log log;
+    private final Follower follower;
     private final Roster roster;
     private final Claims claims;
     private final Set<String> unclaimed = new HashSet<>();
@@ -35,8 +41,9 @@ public final class Copier implements Head.Listener {
 
     public Copier(Log log, Follower follower, Clock clock) {
         this.log = log;
-        this.roster = new Roster(log, List.of(follower), clock);
-        this.claims = new Claims("feed/" + follower, log, roster, List.of(follower));
+        this.follower = follower;
+        this.roster = new Roster(log, clock);
+        this.claims = new Claims("feed/" + follower, log);
     }
 
     /**
@@ -48,7 +55,7 @@ public final class Copier implements Head.Listener {
     public void run(Function<Batch, CompletableFuture<?>> sink, Runnable connected, BooleanSupplier stopping)
             throws InterruptedException, ExecutionException {
         log.prepare();
-        roster.enrol();
+        roster.enrol(List.of(follower), key -> null);
         connected.run();
         try (Head head = log.follow(this)) {
             while (!stopping.getAsBoolean()) {
@@ -57,7 +64,7 @@ public final class Copier implements Head.Listener {
                     if (claims.has(batch.partition())) {
                         await(sink.apply(batch), head);
                         // The partition may have been revoked meanwhile. It is claimed again only in tend().
-                        claims.update(batch.partition(), List.of(batch.next(), batch.next()));
+                        claims.update(batch.partition(), batch.next());
                     }
                 }
             }
@@ -85,10 +92,14 @@ public final class Copier implements Head.Listener {
 
     private void tend(Head head) {
         if (!unclaimed.isEmpty()) {
-            claims.claim(Set.copyOf(unclaimed)).forEach((partition, resume) -> {
-                unclaimed.remove(partition);
-                unopened.put(partition, resume.head());
-            });
+            claims.claim(Set.copyOf(unclaimed), () -> roster.current(List.of(follower)))
+                    .forEach((partition, resume) -> {
+                        if (unclaimed.remove(partition)) {
+                            unopened.put(partition, resume.head());
+                            Optional.ofNullable(resume.seats().get(0).loss())
+                                    .ifPresent(loss -> LOG.error("Feed {}: {}", follower, loss));
+                        }
+                    });
         }
         if (System.nanoTime() - savedAt > SAVE_NANOS) {
             savedAt = System.nanoTime();

@@ -1,7 +1,13 @@
 package dev.serai.delivery;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.serai.engine.Position;
+import java.time.Instant;
+import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,18 +27,23 @@ final class Cursor {
     final Partition partition;
     final Lanes lanes;
 
+    /** Of the enrolment that it began from. */
+    final long serial;
+
     @Nullable
-    Runnable emptied;
+    Consumer<Delivery> emptied;
 
     private Position next;
     private boolean attached = true;
     private boolean barred;
+    private boolean closed;
     private @Nullable Delivery oldest;
     private @Nullable Delivery newest;
     private long added;
     private long newestStarted;
 
-    Cursor(Partition partition, Lanes lanes, Position next) {
+    Cursor(Partition partition, Lanes lanes, long serial, Position next) {
+        this.serial = serial;
         this.partition = partition;
         this.lanes = lanes;
         this.next = next;
@@ -54,14 +65,37 @@ final class Cursor {
         return attached;
     }
 
-    /** Whether it must first finish the partition's ancestors. Until then it is detached, and catch-up leaves it alone. */
+    /** Whether it must first finish the partition's ancestors, or its subscription is gone. It is then detached, and catch-up leaves it alone. */
     boolean isBarred() {
         return barred;
     }
 
     void bar() {
         barred = true;
+        detachAt(attached ? next.max(partition.head()) : next);
+        partition.attachmentChanged(this);
+    }
+
+    /** As {@link #bar}, for one that has not been fed yet. */
+    void openBarred() {
+        barred = true;
         detachAt(next);
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    /** The unsettled ones, by position. */
+    Stream<Delivery> deliveries() {
+        return Stream.iterate(oldest, Objects::nonNull, delivery -> requireNonNull(delivery).later);
+    }
+
+    @Nullable
+    Instant oldestStoredAt() {
+        return oldest == null || oldest.routed.parcel == null
+                ? null
+                : Instant.ofEpochMilli(oldest.routed.parcel.storedAt());
     }
 
     void lift() {
@@ -115,7 +149,7 @@ final class Cursor {
         delivery.later = null;
         partition.changed();
         if (emptied != null && oldest == null) {
-            emptied.run();
+            emptied.accept(delivery);
         }
     }
 
@@ -131,7 +165,8 @@ final class Cursor {
     boolean isBusy() {
         for (Delivery delivery = oldest; delivery != null; delivery = delivery.later) {
             if (delivery.state == Delivery.State.RUNNING
-                    || (delivery.state == Delivery.State.READY && !lanes.isHeld())) {
+                    || ((delivery.state == Delivery.State.READY || delivery.state == Delivery.State.PARKED)
+                            && !lanes.isHeld())) {
                 return true;
             }
         }
@@ -140,6 +175,7 @@ final class Cursor {
 
     /** Drops all but the running deliveries, which hold their keys until they end. */
     void close() {
+        closed = true;
         for (Delivery delivery = newest; delivery != null; ) {
             Delivery earlier = delivery.earlier;
             if (delivery.state != Delivery.State.RUNNING) {

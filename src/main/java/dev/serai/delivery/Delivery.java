@@ -2,6 +2,8 @@ package dev.serai.delivery;
 
 import dev.serai.concurrent.Loop;
 import dev.serai.deadletter.Failure;
+import dev.serai.event.Identity;
+import dev.serai.history.Outcome;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +24,8 @@ final class Delivery {
         READY,
         RUNNING,
         WAITING,
+        /** Until the ledger has answered, or another delivery with its identity is settled. */
+        PARKED,
         GONE
     }
 
@@ -53,10 +57,45 @@ final class Delivery {
 
     int failedStores;
 
+    /** Null unless the ledger records it. */
+    @Nullable
+    Identity identity;
+
+    Repeats.@Nullable Memo memo;
+
+    /** The request that it is in, in batch mode. */
+    @Nullable
+    Convoy riding;
+
+    /** Whether it was in a batch that failed, and so is sent without others. */
+    boolean alone;
+
+    /** In milliseconds since 1970. */
+    long startedAt;
+
+    /** Null unless it is settled, and for an event that was filtered out. */
+    @Nullable
+    Outcome outcome;
+
     Delivery(Routed routed, Cursor cursor, long number) {
         this.routed = routed;
         this.cursor = cursor;
         this.number = number;
         this.failure = routed.failure;
+    }
+
+    void start(long now) {
+        state = State.RUNNING;
+        startedAt = startedAt == 0 ? now : startedAt;
+        cursor.started(this);
+    }
+
+    /** Those that have failed. */
+    int attempts() {
+        return tries == null ? 0 : tries.made;
+    }
+
+    String origin() {
+        return cursor.partition.source.origin(cursor.partition.name, routed.position);
     }
 }

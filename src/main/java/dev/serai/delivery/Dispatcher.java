@@ -1,6 +1,6 @@
 package dev.serai.delivery;
 
-import dev.serai.catalog.Catalog;
+import dev.serai.catalog.Audience;
 import dev.serai.deadletter.Failure;
 import dev.serai.engine.LogRecord;
 import dev.serai.engine.Position;
@@ -11,6 +11,7 @@ import dev.serai.event.Limits;
 import dev.serai.event.MalformedEventException;
 import dev.serai.event.Normaliser;
 import dev.serai.event.RawRecord;
+import dev.serai.filter.FilterIndex;
 import dev.serai.resource.Defaults;
 import java.util.List;
 import java.util.function.Function;
@@ -23,32 +24,28 @@ public final class Dispatcher {
     private final Function<Position, String> describe;
     private final Normaliser normaliser;
     private final Normaliser unlimited;
-    private final Catalog catalog;
+
     private final Reading.Route route;
 
     public Dispatcher(
-            String engine,
-            Defaults defaults,
-            Function<Position, String> describe,
-            Limits limits,
-            Catalog catalog,
-            Reading.Route route) {
+            String engine, Defaults defaults, Function<Position, String> describe, Limits limits, Reading.Route route) {
         this.engine = engine;
         this.describe = describe;
         Fallbacks fallbacks = defaults.fallbacks("/serai/engines/" + engine);
         this.normaliser = new Normaliser(limits, fallbacks);
         this.unlimited = new Normaliser(Limits.WIDEST, fallbacks);
-        this.catalog = catalog;
+
         this.route = route;
     }
 
     /** Adds what is to be delivered or dead-lettered of one record, leaving out positions before {@code from}. */
-    void dispatch(String partition, LogRecord record, Position from, List<Routed> results) {
+    void dispatch(Audience audience, String partition, LogRecord record, Position from, List<Routed> results) {
         List<RawRecord> elements = elements(record);
         for (int i = 0; i < elements.size(); i++) {
             Position position = record.position().at(i);
             if (!position.isBefore(from)) {
-                Routed routed = dispatch(partition, new LogRecord(position, record.storedAt(), elements.get(i)));
+                Routed routed =
+                        dispatch(audience, partition, new LogRecord(position, record.storedAt(), elements.get(i)));
                 if (routed != null && (routed.isMalformed() || !routed.matches.isEmpty())) {
                     results.add(routed);
                 }
@@ -64,10 +61,6 @@ public final class Dispatcher {
         return engine + ":" + partition + ":" + describe.apply(position);
     }
 
-    Catalog catalog() {
-        return catalog;
-    }
-
     private List<RawRecord> elements(LogRecord record) {
         return record.packed().isEmpty()
                 ? normaliser.elements(record.raw())
@@ -77,7 +70,7 @@ public final class Dispatcher {
     }
 
     /** An engine's events are not admitted, so a loop through a broker ends here, with one letter for all subscriptions. */
-    private Routed route(LogRecord record, Event event) {
+    private static Routed route(Audience audience, LogRecord record, Event event) {
         Failure failure;
         try {
             failure = Hops.of(event) > Hops.MOST
@@ -87,17 +80,17 @@ public final class Dispatcher {
             failure = Failure.of(Failure.Reason.MALFORMED, e);
         }
         return failure == null
-                ? new Routed(record, event, catalog.route(event), null)
+                ? new Routed(record, event, audience.route(event), null)
                 : Routed.forNobody(record, event, failure);
     }
 
-    private @Nullable Routed dispatch(String partition, LogRecord record) {
+    private @Nullable Routed dispatch(Audience audience, String partition, LogRecord record) {
         Supplier<String> origin = () -> origin(partition, record.position());
         Reading reading = new Reading(normaliser, record.raw(), origin);
         Throwable thrown = route.process(reading);
         Event taken = reading.taken();
         if (thrown == null) {
-            return taken == null ? null : route(record, taken);
+            return taken == null ? null : route(audience, record, taken);
         }
         // Only a record's own bytes make it malformed for everyone. A step or a limit may fail a laggard on an
         // event that passed at the head, so there each subscription gets its own letter.
@@ -105,9 +98,10 @@ public final class Dispatcher {
         Failure failure = Failure.of(malformed ? Failure.Reason.MALFORMED : Failure.Reason.ROUTE_FAILED, thrown);
         try {
             Event event = taken != null ? taken : unlimited.normalise(record.raw(), origin);
-            return new Routed(record, event, catalog.route(event), failure);
+            return new Routed(record, event, audience.route(event), failure);
         } catch (MalformedEventException e) {
-            return new Routed(record, null, malformed ? List.of() : catalog.subscriptions(), failure);
+            return new Routed(
+                    record, null, FilterIndex.Matches.of(malformed ? List.of() : audience.subscriptions()), failure);
         }
     }
 }

@@ -1,11 +1,14 @@
 package dev.serai.delivery;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.serai.concurrent.Nag;
 import dev.serai.concurrent.Supervisor;
 import dev.serai.concurrent.Threads;
 import dev.serai.engine.Log;
 import dev.serai.engine.UnusableEngineException;
 import dev.serai.event.Excerpt;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -20,26 +23,27 @@ import org.slf4j.LoggerFactory;
 public final class EngineReader implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(EngineReader.class);
     private static final int WATCH_SECONDS = 5;
+    private static final int STEER_MILLIS = 500;
 
     private final String engine;
     private final Log log;
     private final Dispatcher dispatcher;
     private final Scheduler scheduler;
-    private final Roster roster;
+    private final Steering steering;
     private final Supervisor thread;
     private final ScheduledExecutorService timers;
     private final CompletableFuture<Void> enrolled = new CompletableFuture<>();
     private final Nag failures = new Nag();
     private volatile boolean away;
 
-    public EngineReader(Log log, Dispatcher dispatcher, Scheduler scheduler) {
+    public EngineReader(Log log, Dispatcher dispatcher, Steering steering, Scheduler scheduler) {
         this.engine = dispatcher.engine();
         this.log = log;
         this.dispatcher = dispatcher;
         this.scheduler = scheduler;
-        this.roster = new Roster(log, dispatcher.catalog().subscriptions(), scheduler.clock());
+        this.steering = steering;
         this.thread = new Supervisor("serai-read-" + engine, this::read, this::retries);
-        this.timers = Executors.newScheduledThreadPool(2, Threads.named("serai-tend-" + engine));
+        this.timers = Executors.newScheduledThreadPool(3, Threads.named("serai-tend-" + engine));
     }
 
     /**
@@ -66,17 +70,24 @@ public final class EngineReader implements AutoCloseable {
 
     /** With no subscription there is nobody to read for. */
     private void read() throws InterruptedException {
-        boolean subscribed = !dispatcher.catalog().subscriptions().isEmpty();
         log.prepare();
         if (!enrolled.isDone()) {
-            if (subscribed) {
-                roster.enrol();
-            }
+            steering.align();
             timers.scheduleWithFixedDelay(this::watch, WATCH_SECONDS, WATCH_SECONDS, TimeUnit.SECONDS);
+            timers.scheduleWithFixedDelay(steering::tend, STEER_MILLIS, STEER_MILLIS, TimeUnit.MILLISECONDS);
             enrolled.complete(null);
         }
-        if (subscribed) {
-            new Session(log, dispatcher, roster, scheduler, thread::isStopping).run(timers);
+        while (requireNonNull(steering.enrolled()).subscriptions().isEmpty()) {
+            if (!thread.pause(Duration.ofMillis(200))) {
+                return;
+            }
+        }
+        try {
+            new Session(log, dispatcher, steering, scheduler, thread::isStopping).run(timers);
+        } finally {
+            if (thread.isStopping()) {
+                steering.saveFaults();
+            }
         }
     }
 
@@ -96,7 +107,7 @@ public final class EngineReader implements AutoCloseable {
     /** To a head, a broker that is away may look like one with nothing new. */
     private void watch() {
         try {
-            log.ceilings();
+            scheduler.count(engine, log.ceilings().size(), null);
             if (away) {
                 LOG.info("Engine {} is back", engine);
             }

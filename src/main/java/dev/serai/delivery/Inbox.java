@@ -24,13 +24,22 @@ final class Inbox {
 
     /** Offers as much as it can, and says whether the head is now waiting. */
     boolean advance() {
+        return advance(true);
+    }
+
+    /** Offers all that it has, and leaves behind whoever has no room. */
+    void drain() {
+        advance(false);
+    }
+
+    private boolean advance(boolean mayWait) {
         for (Chunk chunk = chunks.peek(); chunk != null; chunk = chunks.peek()) {
             Partition partition = chunk.partition();
             if (partition.isReading()) {
                 for (List<Routed> events = chunk.stretch().routed(); offered < events.size(); offered++) {
                     Routed routed = events.get(offered);
                     partition.headAt(routed.position);
-                    if (mustWait(partition, routed)) {
+                    if (mayWait && mustWait(partition, routed)) {
                         return true;
                     }
                     partition.offer(routed);
@@ -47,6 +56,9 @@ final class Inbox {
     private boolean mustWait(Partition partition, Routed routed) {
         for (int i = 0; i < routed.matches.size(); i++) {
             Cursor cursor = partition.cursor(routed.matches.get(i));
+            if (cursor == null) {
+                continue;
+            }
             Lanes lanes = cursor.lanes;
             boolean full = lanes.window.isFull(routed);
             if ((full || (scheduler.isSaturated() && lanes.hasPlenty()))

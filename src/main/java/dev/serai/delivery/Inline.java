@@ -2,7 +2,9 @@ package dev.serai.delivery;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.serai.catalog.Audience;
 import dev.serai.catalog.Catalog;
+import dev.serai.catalog.Subscription;
 import dev.serai.concurrent.Loop;
 import dev.serai.engine.AppendException;
 import dev.serai.engine.LogRecord;
@@ -10,6 +12,7 @@ import dev.serai.engine.Position;
 import dev.serai.event.Binding;
 import dev.serai.event.Event;
 import dev.serai.event.Limits;
+import dev.serai.history.Outcome;
 import dev.serai.resource.Defaults;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -19,17 +22,20 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Delivers an event that no log holds, through the same routes, lanes and retries as any other but in no order. Nothing
- * could resume it after a crash, so it succeeds only once every matching subscription has settled it. Thread-safe.
+ * could resume it after a crash, so it succeeds only once every subscription concerned has settled it. Thread-safe.
  */
-public final class Inline implements Partition.Source {
+public final class Inline {
     private static final String NAME = "inline";
     private static final long LOOK_NANOS = Duration.ofMillis(100).toNanos();
 
     private final Dispatcher dispatcher;
+    private final Supplier<Catalog> catalog;
     private final Scheduler scheduler;
     private final Executor blocking;
     private final Duration deadline;
@@ -37,110 +43,157 @@ public final class Inline implements Partition.Source {
     /** The dispatch route runs on {@code blocking}. */
     public Inline(
             Limits limits,
-            Catalog catalog,
+            Supplier<Catalog> catalog,
             Reading.Route route,
             Scheduler scheduler,
             Executor blocking,
             Duration deadline) {
-        this.dispatcher = new Dispatcher(NAME, Defaults.NONE, Position::toString, limits, catalog, route);
+        this.dispatcher = new Dispatcher(NAME, Defaults.NONE, Position::toString, limits, route);
+        this.catalog = catalog;
         this.scheduler = scheduler;
         this.blocking = blocking;
         this.deadline = deadline;
     }
 
     /** Fails with an {@link AppendException}, after which some subscriptions may have the event. */
-    public CompletableFuture<Void> deliver(Event event) {
+    public CompletableFuture<?> deliver(Event event) {
+        return run(
+                event,
+                catalog.get(),
+                new Errand(
+                        NAME + ":" + event.getId(),
+                        0,
+                        deadline,
+                        "no engine could take it, and it was not delivered inline: "));
+    }
+
+    /**
+     * Makes one attempt for one subscription, whatever the ledger says. A failure stores a new letter.
+     *
+     * @param repairs the count that such a letter gets
+     * @return nothing if the subscription's filter or a step left the event out
+     */
+    public CompletableFuture<Optional<Outcome>> repair(
+            Event event, Subscription subscription, String origin, int repairs) {
+
+        return run(
+                event,
+                Audience.of(subscription),
+                new Errand(
+                        origin,
+                        repairs,
+                        deadline.plus(subscription.subscriber().timeout().multipliedBy(2)),
+                        ""));
+    }
+
+    private CompletableFuture<Optional<Outcome>> run(Event event, Audience audience, Errand errand) {
         LogRecord record = new LogRecord(Position.of(0), scheduler.clock().millis(), Binding.HTTP.structured(event));
-        long until = scheduler.loop().nanoTime() + deadline.toNanos();
         return CompletableFuture.supplyAsync(
                         () -> {
                             List<Routed> routed = new ArrayList<>();
-                            dispatcher.dispatch(event.getId(), record, record.position(), routed);
+                            dispatcher.dispatch(audience, event.getId(), record, record.position(), routed);
                             return routed;
                         },
                         blocking)
                 .thenComposeAsync(
                         routed -> routed.isEmpty()
-                                ? CompletableFuture.completedFuture(null)
-                                : new Errand(event.getId(), routed.get(0), until).start(),
+                                ? CompletableFuture.completedFuture(Optional.empty())
+                                : errand.start(routed.get(0)),
                         scheduler.loop());
     }
 
-    @Override
-    public boolean isOwned(long now) {
-        return true;
-    }
-
-    @Override
-    public boolean isOrdered() {
-        return false;
-    }
-
-    @Override
-    public Partition.Stretch read(String partition, Position from, Position until, int maxRecords, int maxBytes) {
-        throw new IllegalStateException("no log holds an inline event, so its cursors never detach");
-    }
-
-    @Override
-    public String origin(String partition, Position position) {
-        return NAME + ":" + partition;
-    }
-
     /** One event's deliveries, as a partition of their own. Its cursors are unknown to the lanes, which so never shed them. */
-    private final class Errand {
-        private final CompletableFuture<Void> done = new CompletableFuture<>();
-        private final Partition partition;
-        private final Routed routed;
-        private final long until;
+    private final class Errand implements Partition.Source {
+        private final CompletableFuture<Optional<Outcome>> done = new CompletableFuture<>();
+        private final Partition partition = new Partition(NAME, this, scheduler, Position.of(0), Position.of(0));
         private final Set<Lanes> unsettled = new LinkedHashSet<>();
+        private final String origin;
+        private final int repairs;
+        private final Duration patience;
+        private final long until;
+        private final String apology;
         private Loop.@Nullable Timer timer;
 
-        Errand(String id, Routed routed, long until) {
-            this.partition = new Partition(id, Inline.this, scheduler, routed.position, routed.position);
-            this.routed = routed;
-            this.until = until;
+        Errand(String origin, int repairs, Duration patience, String apology) {
+            this.origin = origin;
+            this.repairs = repairs;
+            this.patience = patience;
+            this.until = scheduler.loop().nanoTime() + patience.toNanos();
+            this.apology = apology;
         }
 
-        CompletableFuture<Void> start() {
-            List<Lanes> windows = scheduler.windows();
-            routed.matches.forEach(subscription -> unsettled.add(windows.get(subscription.ordinal())));
-            if (routed.isMalformed()) {
-                unsettled.add(windows.get(windows.size() - 1));
+        @Override
+        public String engine() {
+            return "";
+        }
+
+        @Override
+        public boolean isOwned(long now) {
+            return true;
+        }
+
+        @Override
+        public boolean isOrdered() {
+            return false;
+        }
+
+        @Override
+        public int repairs() {
+            return repairs;
+        }
+
+        @Override
+        public Partition.Stretch read(String name, Position from, Position end, int maxRecords, int maxBytes) {
+            throw new IllegalStateException("no log holds an inline event, so its cursors never detach");
+        }
+
+        @Override
+        public String origin(String name, Position position) {
+            return origin;
+        }
+
+        CompletableFuture<Optional<Outcome>> start(Routed routed) {
+            Stream.concat(
+                            routed.matches.stream().map(Subscription::key),
+                            Stream.of(Roster.MALFORMED).filter(unused -> routed.isMalformed()))
+                    .flatMap(key -> Stream.ofNullable(scheduler.lanes(key)))
+                    .forEach(unsettled::add);
+            if (unsettled.isEmpty()) {
+                fail("its subscriptions have just been removed");
+            } else {
+                look();
             }
-            look();
             if (!done.isDone()) {
                 List.copyOf(unsettled)
-                        .forEach(lanes ->
-                                partition.addCursor(lanes, () -> settled(lanes)).add(routed));
+                        .forEach(lanes -> partition
+                                .addCursor(lanes, last -> settled(lanes, last))
+                                .add(routed));
             }
             return done;
         }
 
-        private void settled(Lanes lanes) {
+        private void settled(Lanes lanes, Delivery delivery) {
             if (!done.isDone() && unsettled.remove(lanes) && unsettled.isEmpty()) {
                 requireNonNull(timer).cancel();
-                done.complete(null);
+                done.complete(Optional.ofNullable(delivery.outcome));
             }
         }
 
         private void look() {
             Optional<Lanes> held = unsettled.stream().filter(Lanes::isHeld).findFirst();
             if (held.isPresent()) {
-                fail("the subscription " + held.get()
-                        + " is held, because its subscriber is away or has asked for that");
+                fail("the subscription " + held.get() + " is held ("
+                        + held.get().pulse().state().label() + ")");
             } else if (scheduler.loop().nanoTime() - until >= 0) {
                 fail("the subscription " + unsettled.iterator().next() + " did not settle it within "
-                        + deadline.toSeconds() + " seconds");
+                        + patience.toSeconds() + " seconds");
             } else {
                 timer = scheduler.loop().schedule(LOOK_NANOS, this::look);
             }
         }
 
         private void fail(String why) {
-            done.completeExceptionally(new AppendException(
-                    AppendException.Kind.UNKNOWN,
-                    "no engine could take it, and it was not delivered inline: " + why,
-                    null));
+            done.completeExceptionally(new AppendException(AppendException.Kind.UNKNOWN, apology + why, null));
             partition.close();
         }
     }

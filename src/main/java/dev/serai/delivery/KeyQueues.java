@@ -14,6 +14,10 @@ final class KeyQueues {
         this.ordering = ordering;
     }
 
+    SubscriptionSpec.Ordering ordering() {
+        return ordering;
+    }
+
     /** Says whether the delivery is first in its queue. */
     boolean join(Delivery delivery) {
         String key = key(delivery);
@@ -39,9 +43,9 @@ final class KeyQueues {
         if (behind != null) {
             behind.ahead = ahead;
         } else if (key != null && ahead != null) {
-            lastByKey.put(key, ahead);
+            lastByKey.replace(key, delivery, ahead);
         } else if (key != null) {
-            lastByKey.remove(key);
+            lastByKey.remove(key, delivery);
         }
         return ahead == null ? behind : null;
     }

@@ -1,20 +1,36 @@
 package dev.serai.delivery;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 import dev.serai.catalog.Subscription;
 import dev.serai.concurrent.Loop;
+import dev.serai.concurrent.Serial;
 import dev.serai.deadletter.DeadLetter;
 import dev.serai.deadletter.Failure;
+import dev.serai.delivery.subscriber.Parcel;
 import dev.serai.delivery.subscriber.Reply;
+import dev.serai.delivery.subscriber.Target;
+import dev.serai.engine.Position;
+import dev.serai.history.Ledger;
+import dev.serai.history.Outcome;
+import dev.serai.resource.SubscriberSpec;
 import dev.serai.resource.SubscriptionSpec;
-import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.Deque;
+import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,33 +43,83 @@ final class Lanes {
     private static final Logger LOG = LoggerFactory.getLogger(Lanes.class);
     private static final int LETTERS_AT_ONCE = 8;
     private static final int LONGEST_STORE_WAIT_SECONDS = 10;
-    private static final long UNOWNED_NANOS = Duration.ofMillis(250).toNanos();
 
-    final @Nullable Subscription subscription;
+    final String key;
+    final Scheduler scheduler;
     final Window window;
-    private final @Nullable Judge judge;
-    private final Scheduler scheduler;
-    private final KeyQueues keys;
-    private final Set<Cursor> cursors = new LinkedHashSet<>();
-    private final Deque<Delivery> toSend = new ArrayDeque<>();
-    private final Deque<Delivery> toStore = new ArrayDeque<>();
-    private int detached;
-    private int sending;
-    private int storing;
-    private boolean storeFailing;
-    private Loop.@Nullable Timer wakeUp;
+    final Standing standing = new Standing();
+    final Journal.Page page = new Journal.Page();
+    final Executor worker;
+
+    @Nullable
+    Target target;
 
     /** Whether the scheduler will call {@link #pump} in its next turn. */
     boolean due;
 
-    Lanes(@Nullable Subscription subscription, Scheduler scheduler, Budget budget, RandomGenerator random) {
-        this.subscription = subscription;
+    private final byte[] ledgerPrefix;
+    private final Pace pace;
+    private final Starter starter;
+    private final Set<Cursor> cursors = new LinkedHashSet<>();
+    private final Deque<Delivery> toSend = new ArrayDeque<>();
+    private final Deque<Delivery> toStore = new ArrayDeque<>();
+    private final long[] counts = new long[Outcome.values().length];
+    private KeyQueues keys = new KeyQueues(SubscriptionSpec.Ordering.NONE);
+    private @Nullable Judge judge;
+    private long requests;
+    private int detached;
+    private int sending;
+    private int storing;
+    private @Nullable String storeFailure;
+    private Loop.@Nullable Timer wakeUp;
+    private long wakeUpAt;
+
+    Lanes(String key, Scheduler scheduler, Budget budget, Executor workers) {
+        this.key = key;
         this.scheduler = scheduler;
-        this.judge = subscription == null
-                ? null
-                : new Judge(subscription, random, scheduler.loop().nanoTime());
-        this.keys = new KeyQueues(subscription == null ? SubscriptionSpec.Ordering.NONE : subscription.ordering());
-        this.window = new Window(budget, subscription == null ? 0 : subscription.concurrency(), this::isHeld);
+        this.ledgerPrefix = Ledger.prefix(key);
+        this.worker = new Serial(workers);
+        this.window = new Window(budget, this::isHeld);
+        this.pace = new Pace(scheduler.loop().nanoTime());
+        this.starter = new Starter(this, pace);
+    }
+
+    Subscription subscription() {
+        return requireNonNull(target).subscription();
+    }
+
+    /** What it holds stays, and is delivered as the subscription now says. */
+    void configure(Target next, RandomGenerator random) {
+        Subscription subscription = next.subscription();
+        SubscriptionSpec spec = subscription.spec();
+        target = next;
+        judge = requireNonNullElseGet(
+                judge, () -> new Judge(subscription, random, scheduler.loop().nanoTime()));
+        judge.follow(subscription);
+        standing.declare(spec.paused());
+        window.size(spec.concurrency(), spec.subscriber().mode() == SubscriberSpec.Mode.BATCH ? Convoy.MOST_EVENTS : 1);
+        if (keys.ordering() != spec.ordering()) {
+            reorder(spec.ordering());
+        }
+        share();
+    }
+
+    /** This instance's share of the partitions may have changed. */
+    void share() {
+        Double rate = target == null ? null : subscription().subscriber().rateLimit();
+        pace.limit(
+                rate == null ? null : rate * scheduler.share(), scheduler.loop().nanoTime());
+        scheduler.activate(this);
+    }
+
+    void obey(String engine, Enrolment enrolment) {
+        if (!enrolment.equals(standing.in(engine))) {
+            boolean wasHeld = isHeld();
+            if (standing.obey(engine, enrolment) && judge != null) {
+                judge.forgive();
+            }
+            holdChanged(wasHeld);
+        }
     }
 
     void adopt(Cursor cursor) {
@@ -61,8 +127,7 @@ final class Lanes {
     }
 
     void forget(Cursor cursor) {
-        cursors.remove(cursor);
-        detached -= cursor.isAttached() ? 0 : 1;
+        detached -= cursors.remove(cursor) && !cursor.isAttached() ? 1 : 0;
     }
 
     void attachmentChanged(Cursor cursor) {
@@ -74,7 +139,12 @@ final class Lanes {
     }
 
     boolean isHeld() {
-        return judge != null && judge.isHeld();
+        return standing.isStopped() || (judge != null && judge.isHeld());
+    }
+
+    /** Whether it is retired, and nothing is left of it. */
+    boolean isGone() {
+        return standing.isRetired() && cursors.isEmpty();
     }
 
     /** Whether it is busy, and has enough to stay so. */
@@ -95,6 +165,12 @@ final class Lanes {
 
     void add(Delivery delivery) {
         window.add(delivery.routed);
+        Parcel parcel = delivery.failure == null ? delivery.routed.parcel : null;
+        delivery.identity =
+                parcel == null ? null : parcel.identity(subscription().spec().deduplicate());
+        if (delivery.identity != null) {
+            delivery.memo = scheduler.repeats().watch(new Ledger.Key(ledgerPrefix, delivery.identity));
+        }
         if (keys.join(delivery)) {
             ready(delivery);
         }
@@ -108,9 +184,12 @@ final class Lanes {
             delivery.timer.cancel();
         }
         delivery.state = Delivery.State.GONE;
+        if (delivery.memo != null) {
+            scheduler.repeats().release(delivery);
+        }
         delivery.cursor.unlink(delivery);
         Delivery next = keys.leave(delivery);
-        if (next != null) {
+        if (next != null && next.state == Delivery.State.QUEUED) {
             ready(next);
         }
         if (window.remove(delivery.routed) || (isBehind() && hasRoom())) {
@@ -119,38 +198,67 @@ final class Lanes {
         scheduler.requestTurn();
     }
 
+    /** It starts when it is the first of its lane and there is room. */
+    void ready(Delivery delivery) {
+        delivery.state = delivery.ahead == null ? Delivery.State.READY : Delivery.State.QUEUED;
+        if (delivery.ahead == null) {
+            queueFor(delivery).add(delivery);
+            scheduler.activate(this);
+        }
+    }
+
     /** Starts every attempt that may start. */
     void pump(long now) {
-        while (storing < LETTERS_AT_ONCE && !toStore.isEmpty()) {
-            start(toStore.remove(), now);
+        while (storing < LETTERS_AT_ONCE && !toStore.isEmpty() && !standing.isStopped()) {
+            Delivery delivery = toStore.remove();
+            if (starter.letter(delivery, now)) {
+                storing++;
+                scheduler.run(new Attempt(delivery, Attempt.LETTER_ONLY, null));
+            }
         }
-        if (judge == null || subscription == null) {
+        if (judge == null || standing.isStopped()) {
             return;
         }
-        while (judge.admits(now) && sending < subscription.concurrency() && !toSend.isEmpty()) {
-            start(toSend.remove(), now);
+        while (judge.admits(now)
+                && sending < subscription().spec().concurrency()
+                && !toSend.isEmpty()
+                && pace.nanosUntilNext(now) == 0
+                && !standing.isStopped()) {
+            starter.request(toSend, judge, now);
         }
-        long wait = judge.isHeld() && wakeUp == null ? judge.nanosUntilChange(now) : 0;
-        if (wait > 0) {
-            wakeUp = scheduler.loop().schedule(wait, () -> {
-                wakeUp = null;
-                scheduler.activate(this);
-            });
-        }
+        wakeIn(
+                judge.isHeld()
+                        ? Math.max(judge.nanosUntilChange(now), pace.nanosUntilNext(now))
+                        : toSend.isEmpty() ? 0 : pace.nanosUntilNext(now),
+                now);
         if (isBehind() && hasRoom()) {
             scheduler.catchUp().look();
         }
     }
 
-    /** The subscriber's turn is over, whatever the rest of the route does. */
-    Verdict replied(Delivery delivery, long ticket, Reply reply) {
+    void requested() {
+        sending++;
+        requests++;
+    }
+
+    /** The subscriber's turn is over, whatever the rest of the route does. The delivery is null for several in one request. */
+    Verdict replied(@Nullable Delivery delivery, long ticket, Reply reply) {
         sending--;
-        scheduler.activate(this);
         boolean wasHeld = isHeld();
-        Verdict verdict = requireNonNull(judge).judge(delivery, ticket, reply, scheduler.now());
-        if (isHeld() && !wasHeld) {
-            cursors.forEach(cursor -> cursor.shed(window::overflows));
+        Verdict verdict = delivery == null
+                ? requireNonNull(judge).judgeSeveral(ticket, reply, scheduler.now())
+                : requireNonNull(judge).judge(delivery, ticket, reply, scheduler.now());
+        if (delivery != null && verdict instanceof Verdict.Halt halt) {
+            halt(delivery, halt.failure());
         }
+        holdChanged(wasHeld);
+        return verdict;
+    }
+
+    Verdict webhookFailed(Delivery delivery, long ticket, Reply reply) {
+        boolean wasHeld = isHeld();
+        Verdict verdict = requireNonNull(judge).judgeWebhook(delivery, ticket, reply, scheduler.now());
+        holdChanged(wasHeld);
         return verdict;
     }
 
@@ -161,13 +269,53 @@ final class Lanes {
         scheduler.activate(this);
     }
 
+    /** For any verdict but a dead letter, once the route has ended. */
+    void follow(Delivery delivery, Verdict verdict) {
+        if (verdict instanceof Verdict.Retry retry) {
+            if (retry.why() != null) {
+                note(delivery, Outcome.RETRYING, retry.why());
+            }
+            retry(delivery, retry.delayNanos());
+        } else if (verdict instanceof Verdict.Halt halt) {
+            note(delivery, Outcome.HALTED, halt.failure().detail());
+            requireNonNull(delivery.tries).spent = 0;
+            retry(delivery, 0);
+        } else if (verdict instanceof Verdict.Skip skip) {
+            close(delivery, Outcome.SKIPPED, skip.failure().detail());
+        } else {
+            scheduler.journal().delivered(delivery);
+            settle(delivery, Outcome.DELIVERED);
+        }
+    }
+
+    /** Settles an event of which nothing but a run record will remain, once that is stored. */
+    void close(Delivery delivery, Outcome outcome, String detail) {
+        delivery.start(scheduler.millis());
+        scheduler
+                .journal()
+                .keep(delivery, outcome, delivery.attempts(), detail)
+                .whenCompleteAsync(
+                        (kept, failure) -> {
+                            if (failure == null) {
+                                settle(delivery, outcome);
+                            } else if (delivery.cursor.isClosed()) {
+                                remove(delivery);
+                            } else {
+                                scheduler
+                                        .loop()
+                                        .schedule(TimeUnit.SECONDS.toNanos(1), () -> close(delivery, outcome, detail));
+                            }
+                        },
+                        scheduler.loop());
+    }
+
     void storeEnded() {
         storing--;
         scheduler.activate(this);
     }
 
     void stored(Delivery delivery, DeadLetter letter) {
-        storeFailing = false;
+        storeFailure = null;
         Failure failure = letter.failure();
         LOG.warn(
                 "{}: dead-lettered {} ({}): {}",
@@ -175,12 +323,19 @@ final class Lanes {
                 letter.origin(),
                 failure.reason().label(),
                 failure.detail());
-        remove(delivery);
+        scheduler
+                .journal()
+                .note(
+                        delivery,
+                        Outcome.DEAD_LETTERED,
+                        failure.attempts(),
+                        failure.reason().label() + ": " + failure.detail());
+        settle(delivery, Outcome.DEAD_LETTERED);
     }
 
     void notStored(Delivery delivery, String why) {
-        if (!storeFailing && !delivery.cursor.partition.isClosed()) {
-            storeFailing = true;
+        if (storeFailure == null && !delivery.cursor.isClosed()) {
+            storeFailure = why;
             LOG.error("{}: holds its place, because a dead letter cannot be stored: {}", this, why);
         }
         delivery.failedStores++;
@@ -188,45 +343,139 @@ final class Lanes {
     }
 
     void retry(Delivery delivery, long delayNanos) {
-        if (delivery.cursor.partition.isClosed()) {
+        delivery.state = Delivery.State.WAITING;
+        if (delivery.cursor.isClosed()) {
             remove(delivery);
             return;
         }
-        delivery.state = Delivery.State.WAITING;
         delivery.timer = scheduler.loop().schedule(delayNanos, () -> {
             delivery.timer = null;
             ready(delivery);
         });
     }
 
-    @Override
-    public String toString() {
-        return subscription == null ? "The check for malformed records" : subscription.toString();
+    /** The engine has deleted records that it had yet to read. */
+    void lost(Cursor cursor, String origin, String detail) {
+        LOG.error("{}: {}", this, detail);
+        report(
+                cursor,
+                new Fault(
+                        null,
+                        origin,
+                        Fault.LOST,
+                        detail,
+                        null,
+                        scheduler.clock().instant()));
     }
 
-    private void ready(Delivery delivery) {
-        delivery.state = Delivery.State.READY;
-        queueFor(delivery).add(delivery);
+    Pulse pulse() {
+        Fault fault = standing.fault();
+        Pulse.State state = fault != null && fault.halts()
+                ? Pulse.State.HALTED
+                : standing.isPaused()
+                        ? Pulse.State.PAUSED
+                        : judge != null && judge.isHeld()
+                                ? (judge.isOpen() ? Pulse.State.CIRCUIT_OPEN : Pulse.State.WAITING)
+                                : storeFailure != null ? Pulse.State.BLOCKED : Pulse.State.DELIVERING;
+        String why = switch (state) {
+            case HALTED -> requireNonNull(fault).detail();
+            case CIRCUIT_OPEN, WAITING -> requireNonNull(judge).lastTrouble();
+            case BLOCKED -> "a dead letter cannot be stored: " + storeFailure;
+            case PAUSED, DELIVERING -> null;
+        };
+        Map<Outcome, Long> counted = new EnumMap<>(Outcome.class);
+        Stream.of(Outcome.values()).forEach(outcome -> counted.put(outcome, counts[outcome.ordinal()]));
+        Map<String, Map<String, Position>> positions = new HashMap<>();
+        cursors.stream()
+                .filter(standing::isCurrent)
+                .forEach(cursor -> positions
+                        .computeIfAbsent(cursor.partition.source.engine(), unused -> new HashMap<>())
+                        .put(cursor.partition.name, cursor.checkpoint()));
+        Instant oldest = cursors.stream()
+                .flatMap(cursor -> Stream.ofNullable(cursor.oldestStoredAt()))
+                .min(Comparator.naturalOrder())
+                .orElse(null);
+        return new Pulse(state, why, fault, counted, requests, oldest, positions);
+    }
+
+    @Override
+    public String toString() {
+        return target == null
+                ? "The check for malformed records"
+                : subscription().toString();
+    }
+
+    private void halt(Delivery delivery, Failure failure) {
+        Fault fault = new Fault(
+                Fault.place(delivery.cursor.partition.name, delivery.routed.position),
+                delivery.origin(),
+                failure.reason().label(),
+                failure.detail(),
+                failure.status(),
+                scheduler.clock().instant());
+        if (!delivery.cursor.isClosed() && standing.isCurrent(delivery.cursor) && standing.halt(fault)) {
+            LOG.error(
+                    "{}: halted at {}, because {}. Resume it, or skip that event.",
+                    this,
+                    fault.origin(),
+                    failure.detail());
+            report(delivery.cursor, fault);
+        }
+    }
+
+    private void report(Cursor cursor, Fault fault) {
+        Partition.Source source = cursor.partition.source;
+        Optional.ofNullable(standing.in(source.engine()))
+                .filter(unused -> target != null)
+                .ifPresent(seen -> source.report(key, seen, fault));
+    }
+
+    private void note(Delivery delivery, Outcome outcome, String detail) {
+        counts[outcome.ordinal()]++;
+        scheduler.journal().note(delivery, outcome, delivery.attempts(), detail);
+    }
+
+    private void settle(Delivery delivery, Outcome outcome) {
+        counts[outcome.ordinal()]++;
+        delivery.outcome = outcome;
+        remove(delivery);
+    }
+
+    private void holdChanged(boolean wasHeld) {
         scheduler.activate(this);
+        if (isHeld() && !wasHeld) {
+            cursors.forEach(cursor -> cursor.shed(window::overflows));
+        }
+    }
+
+    private void wakeIn(long nanos, long now) {
+        if (nanos > 0 && (wakeUp == null || wakeUpAt - (now + nanos) > 0)) {
+            Optional.ofNullable(wakeUp).ifPresent(Loop.Timer::cancel);
+            wakeUpAt = now + nanos;
+            wakeUp = scheduler.loop().schedule(nanos, () -> {
+                wakeUp = null;
+                scheduler.activate(this);
+            });
+        }
+    }
+
+    /** Puts what it holds into the lanes of another ordering. What is under way goes on. */
+    private void reorder(SubscriptionSpec.Ordering ordering) {
+        keys = new KeyQueues(ordering);
+        List<Delivery> all = cursors.stream().flatMap(Cursor::deliveries).toList();
+        toSend.removeIf(delivery -> delivery.cursor.partition.source.isOrdered());
+        toStore.removeIf(delivery -> delivery.cursor.partition.source.isOrdered());
+        for (Delivery delivery : all) {
+            delivery.ahead = null;
+            delivery.behind = null;
+            keys.join(delivery);
+            if (delivery.state == Delivery.State.READY || delivery.state == Delivery.State.QUEUED) {
+                ready(delivery);
+            }
+        }
     }
 
     private Deque<Delivery> queueFor(Delivery delivery) {
         return delivery.failure == null ? toSend : toStore;
-    }
-
-    private void start(Delivery delivery, long now) {
-        if (!delivery.cursor.partition.source.isOwned(now)) {
-            retry(delivery, UNOWNED_NANOS);
-            return;
-        }
-        delivery.state = Delivery.State.RUNNING;
-        delivery.cursor.started(delivery);
-        if (delivery.failure == null) {
-            sending++;
-            scheduler.run(new Attempt(scheduler, delivery, requireNonNull(judge).begin()));
-        } else {
-            storing++;
-            scheduler.run(new Attempt(scheduler, delivery, Attempt.LETTER_ONLY));
-        }
     }
 }

@@ -1,9 +1,7 @@
 package dev.serai.delivery;
 
-import dev.serai.catalog.Follower;
 import dev.serai.engine.Position;
 import dev.serai.engine.State;
-import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -19,42 +17,37 @@ final class Lineage {
     private static final Logger LOG = LoggerFactory.getLogger(Lineage.class);
 
     private final String engine;
-    private final List<? extends Follower> followers;
     private final Set<String> reported = new HashSet<>();
 
-    Lineage(String engine, List<? extends Follower> followers) {
+    Lineage(String engine) {
         this.engine = engine;
-        this.followers = followers;
     }
 
     /**
-     * Which of the candidates are barred, by their index among the followers.
+     * Which of the candidates are barred, by their serials.
      *
      * @param existing the partitions that the engine still has
      */
-    BitSet barred(
-            BitSet candidates,
+    Set<Long> barred(
+            List<Roster.Member> candidates,
             Set<String> ancestors,
             Set<String> existing,
-            List<Enrolment> windows,
             Map<String, State.Entry> checkpoints) {
-        BitSet barred = new BitSet();
+        Set<Long> barred = new HashSet<>();
         for (String ancestor : ancestors) {
             Map<Long, Position> saved = Checkpoint.positions(ancestor, checkpoints);
-            candidates.stream().forEach(index -> {
-                Enrolment window = windows.get(index);
-                Position at =
-                        saved.getOrDefault(window.serial(), window.positions().get(ancestor));
+            for (Roster.Member member : candidates) {
+                Position at = saved.getOrDefault(
+                        member.serial(), member.enrolment().positions().get(ancestor));
                 if (Position.SEALED.equals(at)) {
-                    return;
+                    continue;
                 }
                 if (existing.contains(ancestor)) {
-                    barred.set(index);
-                } else if (at != null && reported.add(index + ancestor)) {
-                    LOG.error(Claims.deleted(
-                            followers.get(index).toString(), engine + ":" + ancestor + ":" + at, "its end"));
+                    barred.add(member.serial());
+                } else if (at != null && reported.add(member.serial() + " " + ancestor)) {
+                    LOG.error("{}: {}", member.name(), Claims.deleted(engine + ":" + ancestor + ":" + at, "its end"));
                 }
-            });
+            }
         }
         return barred;
     }

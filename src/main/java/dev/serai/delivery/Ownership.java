@@ -2,10 +2,10 @@ package dev.serai.delivery;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.serai.catalog.Catalog;
 import dev.serai.engine.Position;
 import dev.serai.event.Excerpt;
 import java.time.Duration;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,8 +15,10 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -46,20 +48,39 @@ final class Ownership {
         this.source = source;
     }
 
-    /** Returns where the head is to start in each partition that it got. */
-    synchronized Map<String, Position> claim(Set<String> names) {
+    /**
+     * Claims more partitions, and brings all that it owns in line with the engine's records.
+     *
+     * @param switchOver runs on the loop just before, so that nothing is offered in between
+     * @return where the head is to start in each partition that it has got
+     */
+    synchronized Map<String, Position> claim(Set<String> names, Steering steering, Consumer<Catalog> switchOver) {
+        AtomicReference<Steering.@Nullable Plan> plan = new AtomicReference<>();
+        Map<String, Claims.Resume> resumes = claims.claim(
+                names,
+                () -> requireNonNull(plan.updateAndGet(none -> steering.plan())).roster());
         Map<String, Position> heads = new HashMap<>();
         Map<String, Partition> owned = new HashMap<>(partitions);
-        claims.claim(names).forEach((name, resume) -> {
-            Partition partition = new Partition(name, source, scheduler, resume.head(), resume.checkedFrom());
-            BitSet barred = claims.barred(name);
-            scheduler.loop().execute(() -> partition.open(resume.positions(), barred));
+        resumes.forEach((name, resume) -> {
+            if (!owned.containsKey(name)) {
+                owned.put(name, new Partition(name, source, scheduler, resume.head(), resume.checkedFrom()));
+                heads.put(name, resume.head());
+            }
             if (claims.isShut(name)) {
                 shut.add(name);
+            } else {
+                shut.remove(name);
             }
-            owned.put(name, partition);
-            heads.put(name, resume.head());
         });
+        scheduler.count(engine, claims.partitions(), owned.size());
+        CompletableFuture.runAsync(
+                        () -> {
+                            switchOver.accept(requireNonNull(plan.get()).catalog());
+                            resumes.forEach((name, resume) ->
+                                    requireNonNull(owned.get(name)).seat(resume.seats()));
+                        },
+                        scheduler.loop())
+                .join();
         partitions = Map.copyOf(owned);
         return heads;
     }
@@ -86,8 +107,8 @@ final class Ownership {
 
     synchronized void checkpoint() {
         List<Partition> owned = List.copyOf(partitions.values());
-        Map<String, List<Position>> moved = onLoop(() -> {
-            Map<String, List<Position>> positions = new HashMap<>();
+        Map<String, Map<Long, Position>> moved = onLoop(() -> {
+            Map<String, Map<Long, Position>> positions = new HashMap<>();
             owned.forEach(partition -> Optional.ofNullable(partition.changedCheckpoints())
                     .ifPresent(at -> positions.put(partition.name, at)));
             return positions;
@@ -104,18 +125,19 @@ final class Ownership {
         List<Partition> leaving =
                 names.stream().map(kept::remove).filter(Objects::nonNull).toList();
         partitions = Map.copyOf(kept);
-        CompletableFuture<Map<String, List<Position>>> closed = new CompletableFuture<>();
+        CompletableFuture<Map<String, Map<Long, Position>>> closed = new CompletableFuture<>();
         scheduler.loop().execute(() -> {
             leaving.forEach(Partition::stopReading);
             scheduler.requestTurn();
             closeWhenQuiet(leaving, scheduler.loop().nanoTime() + (orderly ? GRACE.toNanos() : 0), closed);
         });
-        Map<String, List<Position>> last = closed.join();
+        Map<String, Map<Long, Position>> last = closed.join();
         if (orderly && !leaving.isEmpty()) {
             save(last);
         }
         claims.release(names);
         shut.removeAll(names);
+        scheduler.count(engine, claims.partitions(), partitions.size());
     }
 
     void releaseAll() {
@@ -126,7 +148,7 @@ final class Ownership {
         try {
             for (String name : claims.liftBars()) {
                 Partition partition = requireNonNull(partitions.get(name));
-                BitSet barred = claims.barred(name);
+                Set<Long> barred = claims.barred(name);
                 scheduler.loop().execute(() -> partition.liftBarsExcept(barred));
                 shut.remove(name);
             }
@@ -136,7 +158,7 @@ final class Ownership {
     }
 
     private void closeWhenQuiet(
-            List<Partition> leaving, long deadline, CompletableFuture<Map<String, List<Position>>> closed) {
+            List<Partition> leaving, long deadline, CompletableFuture<Map<String, Map<Long, Position>>> closed) {
         if (scheduler.loop().nanoTime() - deadline < 0 && leaving.stream().anyMatch(Partition::isBusy)) {
             scheduler.loop().schedule(LOOK_NANOS, () -> closeWhenQuiet(leaving, deadline, closed));
         } else {
@@ -144,8 +166,8 @@ final class Ownership {
         }
     }
 
-    private void save(Map<String, List<Position>> positions) {
-        positions.forEach(claims::update);
+    private void save(Map<String, Map<Long, Position>> positions) {
+        positions.forEach((name, at) -> claims.update(name, at));
         try {
             if (!claims.save()) {
                 fenced = true;

@@ -1,30 +1,46 @@
 package dev.serai.delivery;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.serai.catalog.Subscription;
 import dev.serai.engine.Position;
-import java.util.ArrayList;
-import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** An owned partition: how far its head has read, and every subscription's cursor in it. */
 final class Partition {
     /** What a partition needs of its engine. */
     interface Source {
+        String engine();
+
         /** Whether this instance can still count on owning it. Called before every attempt. */
         boolean isOwned(long now);
 
-        /** Whether its events wait for others with their key. */
+        /** Whether it is a log, whose events have positions and wait for others with their key. */
         default boolean isOrdered() {
             return true;
+        }
+
+        /** For a dead letter that is being repaired, its attempts with this one. */
+        default int repairs() {
+            return 0;
         }
 
         /** Reads and dispatches a range. Blocks. */
         Stretch read(String partition, Position from, Position until, int maxRecords, int maxBytes);
 
         String origin(String partition, Position position);
+
+        /** See {@link Steering#report}. */
+        default void report(String key, Enrolment seen, Fault fault) {}
     }
 
     /** What is to be delivered of the positions from some start up to {@code next}. */
@@ -32,10 +48,17 @@ final class Partition {
 
     final String name;
     final Source source;
+
+    /** Follows the head while a catch-up read is under way. */
+    CatchUp.@Nullable Read read;
+
     private final Scheduler scheduler;
 
-    /** By subscription ordinal. The last one is for malformed records. */
-    private final List<Cursor> cursors = new ArrayList<>();
+    /** By the key of their lanes. */
+    private final Map<String, Cursor> cursors = new LinkedHashMap<>();
+
+    /** Those of subscriptions that are gone, until their calls have ended and their positions are taken. */
+    private final Set<Cursor> leaving = new HashSet<>();
 
     private final Set<Cursor> detached = new LinkedHashSet<>();
     private final Position checkedFrom;
@@ -43,9 +66,6 @@ final class Partition {
     private boolean reading = true;
     private boolean closed;
     private boolean changed = true;
-
-    /** Follows the head while a catch-up read is under way. */
-    CatchUp.@Nullable Read read;
 
     /** @param checkedFrom where the cursor for malformed records began */
     Partition(String name, Source source, Scheduler scheduler, Position head, Position checkedFrom) {
@@ -56,34 +76,50 @@ final class Partition {
         this.checkedFrom = checkedFrom;
     }
 
-    /** Gives each window its cursor. */
-    void open(List<Position> positions, BitSet barred) {
-        for (Lanes lanes : scheduler.windows()) {
-            Cursor cursor = new Cursor(this, lanes, positions.get(cursors.size()));
-            lanes.adopt(cursor);
-            if (barred.get(cursors.size())) {
-                cursor.bar();
-            } else {
-                cursor.moveTo(cursor.next());
+    /**
+     * Gives each seat its cursor, and keeps one that it has unless that was rewound. All that is offered from then on must
+     * have been matched against these subscriptions.
+     */
+    void seat(List<Seat> seats) {
+        if (!reading) {
+            return;
+        }
+        Optional.ofNullable(read).ifPresent(CatchUp.Read::discard);
+        Set<Cursor> unseated = new HashSet<>(cursors.values());
+        for (Seat seat : seats) {
+            Lanes lanes = scheduler.lanes(seat.key());
+            Cursor cursor = cursors.get(seat.key());
+            if (lanes != null && cursor != null && cursor.serial == seat.serial()) {
+                unseated.remove(cursor);
+                if ((leaving.remove(cursor) || cursor.isBarred()) && !seat.barred()) {
+                    cursor.lift();
+                }
+            } else if (lanes != null) {
+                unseated.remove(cursor);
+                Optional.ofNullable(cursor).ifPresent(this::drop);
+                open(lanes, seat);
             }
-            cursors.add(cursor);
+        }
+        for (Cursor cursor : unseated) {
+            cursor.shed(() -> true);
+            cursor.bar();
+            leaving.add(cursor);
         }
     }
 
-    /** In place of {@link #open}, for a partition that is no log's. {@code emptied} runs when the cursor has no delivery left. */
-    Cursor addCursor(Lanes lanes, Runnable emptied) {
-        Cursor cursor = new Cursor(this, lanes, head);
+    /** In place of {@link #seat}, for a partition that is no log's. {@code emptied} gets the last delivery as it leaves. */
+    Cursor addCursor(Lanes lanes, Consumer<Delivery> emptied) {
+        Cursor cursor = new Cursor(this, lanes, 0, head);
         cursor.emptied = emptied;
-        cursors.add(cursor);
+        cursors.put(lanes.key, cursor);
         return cursor;
     }
 
-    void liftBarsExcept(BitSet barred) {
-        for (int i = 0; reading && i < cursors.size(); i++) {
-            if (cursors.get(i).isBarred() && !barred.get(i)) {
-                cursors.get(i).lift();
-            }
-        }
+    void liftBarsExcept(Set<Long> barred) {
+        cursors.values().stream()
+                .filter(cursor ->
+                        reading && cursor.isBarred() && !barred.contains(cursor.serial) && !leaving.contains(cursor))
+                .forEach(Cursor::lift);
     }
 
     /** The first position that the head has not yet offered. */
@@ -96,12 +132,14 @@ final class Partition {
         changed = true;
     }
 
+    /** Null for a subscription that was removed while the event was on its way. */
+    @Nullable
     Cursor cursor(Subscription subscription) {
-        return cursors.get(subscription.ordinal());
+        return cursors.get(subscription.key());
     }
 
     Cursor malformedCursor() {
-        return cursors.get(cursors.size() - 1);
+        return requireNonNull(cursors.get(Roster.MALFORMED));
     }
 
     /** Whether a malformed record here lies before all that this bus had read until a late subscription reached back. */
@@ -112,10 +150,8 @@ final class Partition {
     /** Hands the head's next event to the attached cursors that it concerns. One without room stays behind. */
     void offer(Routed routed) {
         if (routed.isMalformed()) {
-            offer(routed, malformedCursor());
-            if (isUnchecked(routed.position)) {
-                cursors.subList(0, cursors.size() - 1).forEach(cursor -> offer(routed, cursor));
-            }
+            (isUnchecked(routed.position) ? cursors.values() : List.of(malformedCursor()))
+                    .forEach(cursor -> offer(routed, cursor));
         }
         for (int i = 0; i < routed.matches.size(); i++) {
             offer(routed, cursor(routed.matches.get(i)));
@@ -142,47 +178,67 @@ final class Partition {
         changed = true;
     }
 
-    /** Each cursor's checkpoint, or null if none can have moved since the last call. */
+    /** Each cursor's checkpoint by its serial, or null if none can have moved since the last call. */
     @Nullable
-    List<Position> changedCheckpoints() {
-        boolean moved = changed && !closed;
+    Map<Long, Position> changedCheckpoints() {
+        Map<Long, Position> moved = (changed || !leaving.isEmpty()) && !closed ? checkpoints() : null;
         changed = false;
-        return moved ? checkpoints() : null;
+        leaving.stream().filter(cursor -> !cursor.isBusy()).toList().forEach(this::drop);
+        return moved;
     }
 
     boolean isReading() {
         return reading;
     }
 
-    boolean isClosed() {
-        return closed;
-    }
-
     /** Takes no more events, and keeps only those that lie before one already sent. */
     void stopReading() {
         reading = false;
-        cursors.forEach(cursor -> cursor.shed(() -> true));
+        cursors.values().forEach(cursor -> cursor.shed(() -> true));
     }
 
     boolean isBusy() {
-        return cursors.stream().anyMatch(Cursor::isBusy);
+        return cursors.values().stream().anyMatch(Cursor::isBusy);
     }
 
     /** Ends every timer, and returns the last checkpoints. */
-    List<Position> close() {
-        List<Position> last = checkpoints();
+    Map<Long, Position> close() {
+        Map<Long, Position> last = checkpoints();
         reading = false;
         closed = true;
-        cursors.forEach(Cursor::close);
+        cursors.values().forEach(Cursor::close);
         return last;
     }
 
-    private List<Position> checkpoints() {
-        return cursors.stream().map(Cursor::checkpoint).toList();
+    private void open(Lanes lanes, Seat seat) {
+        Cursor cursor = new Cursor(this, lanes, seat.serial(), seat.position());
+        lanes.adopt(cursor);
+        cursors.put(seat.key(), cursor);
+        if (seat.barred()) {
+            cursor.openBarred();
+        } else {
+            cursor.moveTo(seat.position());
+        }
+        if (seat.loss() != null) {
+            lanes.lost(cursor, source.origin(name, seat.position()), seat.loss());
+        }
     }
 
-    private static void offer(Routed routed, Cursor cursor) {
-        if (cursor.isAttached() && cursor.wants(routed)) {
+    private void drop(Cursor cursor) {
+        cursors.remove(cursor.lanes.key);
+        leaving.remove(cursor);
+        detached.remove(cursor);
+        cursor.close();
+    }
+
+    private Map<Long, Position> checkpoints() {
+        Map<Long, Position> positions = new HashMap<>(2 * cursors.size());
+        cursors.values().forEach(cursor -> positions.put(cursor.serial, cursor.checkpoint()));
+        return positions;
+    }
+
+    private static void offer(Routed routed, @Nullable Cursor cursor) {
+        if (cursor != null && cursor.isAttached() && cursor.wants(routed)) {
             if (cursor.lanes.window.isFull(routed)) {
                 cursor.detachAt(routed.position);
             } else {

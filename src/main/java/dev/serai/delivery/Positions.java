@@ -14,7 +14,7 @@ public final class Positions {
     /** By {@code NAMESPACE/NAME}, and then by partition. One that has no position in a partition is at its start. */
     public static Map<String, Map<String, Position>> read(State state) {
         Map<String, Map<String, Position>> all = withMalformed(state);
-        all.remove(Roster.MALFORMED.substring(Roster.PREFIX.length()));
+        all.remove(Roster.MALFORMED);
         return all;
     }
 
@@ -41,7 +41,7 @@ public final class Positions {
             checkpoints.forEach((partition, checkpoint) -> Optional.ofNullable(
                             checkpoint.positions().get(enrolment.serial()))
                     .ifPresent(position -> at.put(partition, position)));
-            all.put(key.substring(Roster.PREFIX.length()), at);
+            all.put(key, at);
         });
         if (all.keySet().stream().noneMatch(key -> key.contains("/"))) {
             all.clear();

@@ -1,6 +1,7 @@
 package dev.serai.delivery;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 import dev.serai.catalog.Follower;
 import dev.serai.catalog.Start;
@@ -16,43 +17,47 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Fixes and saves where each subscription starts in one engine. Several instances may do so at once. Blocks. */
+/** The subscriptions' records in one engine. Several instances may change them at once. Blocks. */
 final class Roster {
+    /** A follower, or the check for malformed records, with its record. {@code name} is for users. */
+    record Member(String key, String name, Enrolment enrolment) {
+        long serial() {
+            return enrolment.serial();
+        }
+    }
+
     /**
-     * @param windows one enrolment for each of the scheduler's windows
+     * The records as they stand.
+     *
+     * @param members with the check for malformed records last
      * @param serials of every enrolment in the engine, those of subscriptions unknown to this instance included
      */
-    record Current(List<Enrolment> windows, Set<Long> serials) {}
+    record Current(List<Member> members, Set<Long> serials) {}
 
     static final String PREFIX = "subscription/";
-    private static final Logger LOG = LoggerFactory.getLogger(Roster.class);
-    private static final String SERIAL = "serial";
 
     /** No subscription's key starts like this. */
-    static final String MALFORMED = PREFIX + "-malformed";
+    static final String MALFORMED = "-malformed";
+
+    private static final Logger LOG = LoggerFactory.getLogger(Roster.class);
+    private static final String SERIAL = "serial";
+    private static final String CHANGES = "changes";
 
     private final Log log;
-    private final List<? extends Follower> subscriptions;
     private final Clock clock;
 
-    Roster(Log log, List<? extends Follower> subscriptions, Clock clock) {
+    Roster(Log log, Clock clock) {
         this.log = log;
-        this.subscriptions = subscriptions;
         this.clock = clock;
-    }
-
-    /** Enrols new subscriptions, and rewinds those whose {@code stream} has changed. */
-    void enrol() {
-        resolve(true);
-    }
-
-    /** The enrolments as they stand, which a newer instance may have rewound. */
-    Current current() {
-        return resolve(false);
     }
 
     /** An empty value is an enrolment that was deleted. */
@@ -60,78 +65,76 @@ final class Roster {
         return entries.entrySet().stream()
                 .filter(entry -> !entry.getValue().value().isEmpty())
                 .collect(Collectors.toMap(
-                        Map.Entry::getKey, entry -> Enrolment.parse(entry.getKey(), entry.getValue())));
+                        entry -> entry.getKey().substring(PREFIX.length()),
+                        entry -> Enrolment.parse(entry.getKey(), entry.getValue())));
     }
 
-    private Current resolve(boolean rewind) {
+    /**
+     * Enrols new followers, and applies a changed {@code stream} or {@code paused}.
+     *
+     * @param before what this instance ran until now. What it had already is no change, even if another instance, with
+     *     newer files, has since recorded something else
+     */
+    void enrol(List<? extends Follower> followers, Function<String, @Nullable Follower> before) {
         Map<Start, Map<String, Position>> resolved = new HashMap<>();
         Set<String> written = new HashSet<>();
+        resolve(followers, written, (follower, saved) -> {
+            Start start = follower.start();
+            Supplier<Map<String, Position>> positions =
+                    () -> resolved.computeIfAbsent(start, unused -> positions(follower, start));
+            Follower old = before.apply(follower.key());
+            if (saved == null) {
+                return old == null
+                        ? Enrolment.fresh(start.key(), positions.get(), follower.paused())
+                        : startOver(follower);
+            }
+            if (written.contains(follower.key())) {
+                return saved;
+            }
+            Enrolment next = saved;
+            if (!saved.start().equals(start.key())
+                    && (old == null || !old.start().equals(start))) {
+                LOG.info("{}: moves to {}, because its stream has changed", follower, start.key());
+                next = rewound(saved, start.key(), positions.get());
+            }
+            return old == null || old.paused() != follower.paused()
+                    ? next.with(next.orders().declared(follower.paused()))
+                    : next;
+        });
+    }
+
+    Current current(List<? extends Follower> followers) {
+        return resolve(followers, new HashSet<>(), (follower, saved) -> saved != null ? saved : startOver(follower));
+    }
+
+    /** Rises after every change to a record. */
+    long changes() {
+        return log.state().get(CHANGES).version();
+    }
+
+    /** Does nothing to a follower that has no record. */
+    void amend(String key, UnaryOperator<Enrolment> change) {
         while (true) {
-            Map<String, State.Entry> entries = log.state().read(PREFIX);
-            Map<String, Enrolment> saved = enrolments(entries);
-            Map<String, Enrolment> wanted = new LinkedHashMap<>();
-            List<Enrolment> windows = new ArrayList<>();
-            for (Follower subscription : subscriptions) {
-                String key = PREFIX + subscription.key();
-                Start start = subscription.start();
-                Enrolment enrolment = saved.get(key);
-                if (enrolment == null && !rewind) {
-                    // Starting at the end would pass over all that was acknowledged since the engine forgot it.
-                    LOG.error(
-                            "{}: starts over, because its engine has lost its position, and perhaps events with it.",
-                            subscription);
-                    enrolment = new Enrolment(0, start.key(), Map.of());
-                    wanted.put(key, enrolment);
-                } else if (enrolment == null
-                        || (rewind
-                                && !written.contains(key)
-                                && !enrolment.start().equals(start.key()))) {
-                    enrolment = new Enrolment(
-                            0, start.key(), resolved.computeIfAbsent(start, unused -> positions(subscription)));
-                    wanted.put(key, enrolment);
-                }
-                windows.add(enrolment);
-            }
-            Enrolment malformed = saved.get(MALFORMED);
-            if (malformed == null) {
-                malformed = new Enrolment(0, "", earliest(windows));
-                wanted.put(MALFORMED, malformed);
-            }
-            windows.add(malformed);
-            if (wanted.isEmpty()) {
-                return new Current(
-                        windows, saved.values().stream().map(Enrolment::serial).collect(Collectors.toSet()));
-            }
-            written.addAll(write(wanted, entries));
-        }
-    }
-
-    private Set<String> write(Map<String, Enrolment> wanted, Map<String, State.Entry> before) {
-        long serial = takeSerials(wanted.size());
-        Map<String, State.Entry> writes = new HashMap<>();
-        for (Map.Entry<String, Enrolment> entry : wanted.entrySet()) {
-            Enrolment numbered = new Enrolment(
-                    serial++, entry.getValue().start(), entry.getValue().positions());
-            State.Entry old = before.get(entry.getKey());
-            writes.put(entry.getKey(), new State.Entry(numbered.format(), old == null ? 0 : old.version()));
-        }
-        return log.state().write(writes);
-    }
-
-    private long takeSerials(int count) {
-        while (true) {
-            State.Entry next = log.state().get(SERIAL);
-            long first = next.version() == 0 ? 1 : Long.parseLong(next.value());
-            if (!log.state()
-                    .write(Map.of(SERIAL, new State.Entry(String.valueOf(first + count), next.version())))
-                    .isEmpty()) {
-                return first;
+            State.Entry entry = log.state().get(PREFIX + key);
+            if (entry.value().isEmpty()
+                    || !write(Map.of(key, change.apply(Enrolment.parse(key, entry))), Map.of(PREFIX + key, entry))
+                            .isEmpty()) {
+                return;
             }
         }
     }
 
-    private Map<String, Position> positions(Follower subscription) {
-        Start start = subscription.start();
+    Enrolment rewound(Enrolment saved, String start, Map<String, Position> positions) {
+        return new Enrolment(
+                0,
+                start,
+                positions,
+                new Enrolment.Replay(clock.millis(), log.ends()),
+                saved.orders().rewound());
+    }
+
+    /** Throws an {@link UnusableEngineException} for an offset that this log cannot have. */
+    Map<String, Position> positions(Follower follower, Start start) {
         if (start instanceof Start.Since since) {
             return log.positionsAt(since.time());
         }
@@ -143,13 +146,12 @@ final class Roster {
         if (offset <= 0) {
             return positions;
         }
-        String wrong = "the subscription " + subscription + " starts at offset " + offset + ", but the log ";
+        String wrong = "the subscription " + follower + " starts at offset " + offset + ", but the log ";
         if (positions.size() != 1) {
             throw new UnusableEngineException(wrong + "has " + positions.size() + " partitions; use 0, -1 or since");
         }
         Map.Entry<String, Position> end = positions.entrySet().iterator().next();
-        if (log.describe(end.getValue()).matches(".*\\D.*")
-                || end.getValue().record().bitLength() >= Long.SIZE) {
+        if (!log.countsRecords()) {
             throw new UnusableEngineException(wrong + "does not count its records; use 0, -1 or since");
         }
         if (end.getValue().isBefore(Position.of(offset))) {
@@ -158,13 +160,81 @@ final class Roster {
         return Map.of(end.getKey(), Position.of(offset));
     }
 
+    /** Starting at the end would pass over all that was acknowledged since the engine forgot it. */
+    private static Enrolment startOver(Follower follower) {
+        LOG.error("{}: starts over, because its engine has lost its position, and perhaps events with it.", follower);
+        return Enrolment.fresh(follower.start().key(), Map.of(), follower.paused());
+    }
+
+    /** Writes until the state has what {@code wanted} makes of it. */
+    private Current resolve(
+            List<? extends Follower> followers,
+            Set<String> written,
+            BiFunction<Follower, @Nullable Enrolment, Enrolment> wanted) {
+        while (true) {
+            Map<String, State.Entry> entries = log.state().read(PREFIX);
+            Map<String, Enrolment> saved = enrolments(entries);
+            List<Member> members = new ArrayList<>();
+            followers.forEach(follower -> members.add(new Member(
+                    follower.key(), follower.toString(), wanted.apply(follower, saved.get(follower.key())))));
+            members.add(new Member(
+                    MALFORMED,
+                    MALFORMED,
+                    requireNonNullElseGet(saved.get(MALFORMED), () -> Enrolment.fresh("", earliest(members), false))));
+            Map<String, Enrolment> changed = new LinkedHashMap<>();
+            members.stream()
+                    .filter(member -> !member.enrolment().equals(saved.get(member.key())))
+                    .forEach(member -> changed.put(member.key(), member.enrolment()));
+            if (changed.isEmpty()) {
+                return new Current(
+                        members, saved.values().stream().map(Enrolment::serial).collect(Collectors.toSet()));
+            }
+            write(changed, entries).forEach(key -> written.add(key.substring(PREFIX.length())));
+        }
+    }
+
+    private Set<String> write(Map<String, Enrolment> wanted, Map<String, State.Entry> before) {
+        long fresh = wanted.values().stream()
+                .filter(enrolment -> enrolment.serial() == 0)
+                .count();
+        long serial = fresh == 0 ? 0 : count(SERIAL, fresh);
+        Map<String, State.Entry> writes = new HashMap<>();
+        for (Map.Entry<String, Enrolment> entry : wanted.entrySet()) {
+            Enrolment numbered =
+                    entry.getValue().serial() == 0 ? entry.getValue().numbered(serial++) : entry.getValue();
+            String key = PREFIX + entry.getKey();
+            writes.put(
+                    key,
+                    new State.Entry(
+                            numbered.format(),
+                            before.getOrDefault(key, State.Entry.ABSENT).version()));
+        }
+        Set<String> written = log.state().write(writes);
+        count(CHANGES, 1);
+        return written;
+    }
+
+    /** Takes so many numbers of a counter, and returns the first. */
+    private long count(String counter, long numbers) {
+        while (true) {
+            State.Entry next = log.state().get(counter);
+            long first = next.version() == 0 ? 1 : Long.parseLong(next.value());
+            if (!log.state()
+                    .write(Map.of(counter, new State.Entry(String.valueOf(first + numbers), next.version())))
+                    .isEmpty()) {
+                return first;
+            }
+        }
+    }
+
     /** A partition that any of them reads from its beginning is left out, which means the same here. */
-    private static Map<String, Position> earliest(List<Enrolment> enrolments) {
-        Map<String, Position> earliest = new HashMap<>(enrolments.get(0).positions());
-        for (Enrolment enrolment : enrolments) {
-            earliest.keySet().retainAll(enrolment.positions().keySet());
-            earliest.replaceAll((partition, position) ->
-                    position.min(requireNonNull(enrolment.positions().get(partition))));
+    private static Map<String, Position> earliest(List<Member> members) {
+        Map<String, Position> earliest = new HashMap<>(
+                members.isEmpty() ? Map.of() : members.get(0).enrolment().positions());
+        for (Member member : members) {
+            Map<String, Position> positions = member.enrolment().positions();
+            earliest.keySet().retainAll(positions.keySet());
+            earliest.replaceAll((partition, position) -> position.min(requireNonNull(positions.get(partition))));
         }
         return earliest;
     }

@@ -7,6 +7,7 @@ import dev.serai.engine.LogRecord;
 import dev.serai.engine.Position;
 import dev.serai.event.Event;
 import dev.serai.event.RawRecord;
+import dev.serai.filter.FilterIndex;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -29,32 +30,45 @@ final class Routed {
 
     private final boolean malformed;
 
-    Routed(LogRecord record, @Nullable Event event, List<Subscription> matches, @Nullable Failure failure) {
-        this(record, event, matches, failure, event == null && matches.isEmpty());
+    private final List<Subscription> doubtful;
+
+    Routed(
+            LogRecord record,
+            @Nullable Event event,
+            FilterIndex.Matches<Subscription> matches,
+            @Nullable Failure failure) {
+        this(record, event, matches, failure, event == null && matches.all().isEmpty());
     }
 
     private Routed(
             LogRecord record,
             @Nullable Event event,
-            List<Subscription> matches,
+            FilterIndex.Matches<Subscription> found,
             @Nullable Failure failure,
             boolean malformed) {
         this.malformed = malformed;
+        this.doubtful = found.doubtful();
         this.position = record.position();
         this.parcel =
                 event == null ? null : new Parcel(event, event.key(record.raw().key()), record.storedAt());
         this.unreadable = event == null ? record.raw() : null;
-        this.matches = matches;
+        this.matches = found.all();
         this.failure = failure;
         for (int i = 0; parcel != null && failure == null && i < matches.size(); i++) {
-            parcel.prepareFor(matches.get(i).subscriber());
+            parcel.prepareFor(matches.get(i));
         }
         this.weight = parcel == null ? record.raw().size() + 200 : parcel.weight();
     }
 
     /** An event that no subscription may get, and that is dead-lettered as a malformed record is. */
     static Routed forNobody(LogRecord record, Event event, Failure failure) {
-        return new Routed(record, event, List.of(), failure, true);
+        return new Routed(record, event, FilterIndex.Matches.of(List.of()), failure, true);
+    }
+
+    /** Whether that subscription's filter has yet to say that it wants the event. */
+    boolean doubts(String key) {
+        return !doubtful.isEmpty()
+                && doubtful.stream().anyMatch(subscription -> subscription.key().equals(key));
     }
 
     @Nullable

@@ -2,19 +2,27 @@ package dev.serai.delivery;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.serai.catalog.Subscription;
 import dev.serai.concurrent.Loop;
-import dev.serai.delivery.subscriber.Subscriber;
+import dev.serai.delivery.subscriber.Target;
+import dev.serai.event.Limits;
+import dev.serai.history.Ledger;
+import dev.serai.history.Run;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.random.RandomGenerator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,8 +41,19 @@ public final class Scheduler {
 
     private final Loop loop;
     private final Clock clock;
-    private final Function<Subscription, Subscriber> subscribers;
-    private final List<Lanes> windows = new ArrayList<>();
+    private final Executor workers;
+    private final RandomGenerator random;
+    private final Budget budget;
+    private final Mutation mutation;
+    private final Repeats repeats;
+    private final Journal journal;
+
+    /** By the subscription's key, with those for malformed records. */
+    private final Map<String, Lanes> windows = new LinkedHashMap<>();
+
+    /** By engine. */
+    private final Map<String, Integer> owned = new HashMap<>(), partitions = new HashMap<>();
+
     private final List<Inbox> inboxes = new CopyOnWriteArrayList<>();
     private final CatchUp catchUp;
     private final Slack slack;
@@ -46,27 +65,65 @@ public final class Scheduler {
     private boolean moreToDo;
     private int started;
     private long now;
+    private long millis;
 
     /**
-     * @param readers runs catch-up reads, which block
+     * Has no subscription until it is configured.
+     *
      * @param budgetBytes bounds the events in all windows together
+     * @param workers runs what blocks or may be slow: catch-up reads, and one task at a time for each subscription
      */
     public Scheduler(
-            List<Subscription> subscriptions,
-            Function<Subscription, Subscriber> subscribers,
+            Limits limits,
             long budgetBytes,
+            Ledger ledger,
+            Function<List<Run>, CompletableFuture<?>> runs,
             Loop loop,
-            Executor readers,
+            Executor workers,
             Clock clock,
             RandomGenerator random) {
         this.loop = loop;
         this.clock = clock;
-        this.subscribers = subscribers;
+        this.workers = workers;
+        this.random = random;
+        this.budget = new Budget(budgetBytes);
+        this.mutation = new Mutation(limits);
+        this.repeats = new Repeats(ledger, loop, clock);
+        this.journal = new Journal(runs, loop, clock);
         this.slack = new Slack(loop, this::requestTurn);
-        this.catchUp = new CatchUp(this, readers);
-        Budget budget = new Budget(budgetBytes, subscriptions.size() + 1);
-        subscriptions.forEach(subscription -> windows.add(new Lanes(subscription, this, budget, random)));
-        windows.add(new Lanes(null, this, budget, random));
+        this.catchUp = new CatchUp(this, workers);
+        windows.put(Roster.MALFORMED, new Lanes(Roster.MALFORMED, this, budget, workers));
+    }
+
+    /** Those that it had and are not among these start nothing more. Thread-safe. */
+    public void configure(List<Target> targets) {
+        loop.execute(() -> {
+            windows.values().removeIf(Lanes::isGone);
+            windows.values().stream().filter(lanes -> lanes.target != null).forEach(lanes -> lanes.standing.retire());
+            budget.divide(targets.size() + 1);
+            for (Target target : targets) {
+                windows.computeIfAbsent(target.subscription().key(), key -> new Lanes(key, this, budget, workers))
+                        .configure(target, random);
+            }
+        });
+    }
+
+    /** By key, of those that it has. The empty key stands for malformed records. Thread-safe. */
+    public CompletableFuture<Map<String, Pulse>> pulses(Collection<String> keys) {
+        return CompletableFuture.supplyAsync(
+                () -> keys.stream()
+                        .filter(key -> windows.containsKey(key.isEmpty() ? Roster.MALFORMED : key))
+                        .collect(Collectors.toMap(
+                                key -> key,
+                                key -> requireNonNull(windows.get(key.isEmpty() ? Roster.MALFORMED : key))
+                                        .pulse())),
+                loop);
+    }
+
+    /** Completes once the ledger and the run records have all that is settled by now. Thread-safe. */
+    public CompletableFuture<?> flush() {
+        return CompletableFuture.completedFuture(null)
+                .thenComposeAsync(unused -> CompletableFuture.allOf(repeats.flush(), journal.flush()), loop);
     }
 
     /** Sets the route that attempts take. Without one, none starts. Thread-safe. */
@@ -94,13 +151,53 @@ public final class Scheduler {
         return catchUp;
     }
 
-    /** One for each subscription, by ordinal, and then the one for malformed records. */
-    List<Lanes> windows() {
-        return windows;
+    /** The wall clock at the start of the present turn. */
+    long millis() {
+        return millis;
     }
 
-    Subscriber subscriber(Subscription subscription) {
-        return subscribers.apply(subscription);
+    @Nullable
+    Lanes lanes(String key) {
+        return windows.get(key);
+    }
+
+    Mutation mutation() {
+        return mutation;
+    }
+
+    Repeats repeats() {
+        return repeats;
+    }
+
+    Journal journal() {
+        return journal;
+    }
+
+    /** Thread-safe. */
+    void obey(String engine, List<Roster.Member> members) {
+        loop.execute(() -> members.forEach(member -> Optional.ofNullable(windows.get(member.key()))
+                .ifPresent(lanes -> lanes.obey(engine, member.enrolment()))));
+    }
+
+    /** Notes how many partitions an engine has, and how many of them this instance owns if that is known. Thread-safe. */
+    void count(String engine, int all, @Nullable Integer own) {
+        loop.execute(() -> {
+            double before = share();
+            partitions.put(engine, all);
+            Optional.ofNullable(own).ifPresent(count -> owned.put(engine, count));
+            if (share() != before) {
+                windows.values().forEach(Lanes::share);
+            }
+        });
+    }
+
+    /** This instance's part of a rate, which is its part of the partitions. */
+    double share() {
+        int own = Math.max(1, owned.values().stream().mapToInt(count -> count).sum());
+        return (double) own
+                / Math.max(
+                        own,
+                        partitions.values().stream().mapToInt(count -> count).sum());
     }
 
     /** Thread-safe. */
@@ -144,11 +241,12 @@ public final class Scheduler {
 
     /** Asked by a head that has met a full window. */
     boolean anyCouldGoFaster() {
-        return slack.hasTimeToSpare() && windows.stream().anyMatch(Lanes::couldGoFaster);
+        return slack.hasTimeToSpare() && windows.values().stream().anyMatch(Lanes::couldGoFaster);
     }
 
     private void turn() {
         now = loop.nanoTime();
+        millis = clock.millis();
         boolean waiting = false;
         for (Inbox inbox : inboxes) {
             waiting |= inbox.advance();

@@ -2,6 +2,7 @@ package dev.serai.delivery;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.serai.catalog.Audience;
 import dev.serai.engine.Batch;
 import dev.serai.engine.Head;
 import dev.serai.engine.Log;
@@ -52,14 +53,23 @@ final class Session implements Head.Listener, Partition.Source {
     private volatile long aliveAt;
     private long tombstones;
 
-    Session(Log log, Dispatcher dispatcher, Roster roster, Scheduler scheduler, BooleanSupplier stopping) {
+    private final Steering steering;
+
+    /** What the partitions' cursors stand for. Only the loop changes it, while this session's thread waits. */
+    private volatile Audience audience;
+
+    private boolean unaligned;
+    private long alignAt;
+
+    Session(Log log, Dispatcher dispatcher, Steering steering, Scheduler scheduler, BooleanSupplier stopping) {
         this.log = log;
         this.dispatcher = dispatcher;
+        this.steering = steering;
         this.scheduler = scheduler;
         this.stopping = stopping;
-        Claims claims = new Claims(
-                dispatcher.engine(), log, roster, dispatcher.catalog().subscriptions());
-        this.ownership = new Ownership(dispatcher.engine(), claims, scheduler, this);
+        this.audience = requireNonNull(steering.enrolled());
+        this.alignAt = scheduler.loop().nanoTime() - KEEP_ALIVE_NANOS;
+        this.ownership = new Ownership(dispatcher.engine(), new Claims(dispatcher.engine(), log), scheduler, this);
         this.inbox = scheduler.newInbox();
     }
 
@@ -96,6 +106,16 @@ final class Session implements Head.Listener, Partition.Source {
     }
 
     @Override
+    public String engine() {
+        return dispatcher.engine();
+    }
+
+    @Override
+    public void report(String key, Enrolment seen, Fault fault) {
+        steering.report(key, seen, fault);
+    }
+
+    @Override
     public boolean isOwned(long now) {
         Head head = membership;
         return !ownership.isFenced() && now - aliveAt < Head.LEASE.toNanos() && head != null && head.holds(now);
@@ -105,7 +125,7 @@ final class Session implements Head.Listener, Partition.Source {
     public Partition.Stretch read(String partition, Position from, Position until, int maxRecords, int maxBytes) {
         Batch batch = log.read(partition, from, until, maxRecords, maxBytes);
         List<Routed> routed = new ArrayList<>();
-        batch.records().forEach(record -> dispatcher.dispatch(partition, record, from, routed));
+        batch.records().forEach(record -> dispatcher.dispatch(audience, partition, record, from, routed));
         routed.removeIf(event -> !event.position.isBefore(batch.next()));
         return new Partition.Stretch(routed, batch.next());
     }
@@ -133,12 +153,17 @@ final class Session implements Head.Listener, Partition.Source {
         if (ownership.isFenced()) {
             throw new IllegalStateException("another instance has claimed one of its partitions");
         }
+        unaligned |= steering.takeChange();
         if (!unclaimed.isEmpty()) {
-            ownership.claim(Set.copyOf(unclaimed)).forEach((partition, position) -> {
-                unclaimed.remove(partition);
-                openedAt.put(partition, position);
-                unopened.add(partition);
-            });
+            align();
+        } else if (unaligned && scheduler.loop().nanoTime() - alignAt > 0) {
+            try {
+                align();
+            } catch (RuntimeException e) {
+                // Ending the session for it would repeat events.
+                LOG.debug("Engine {}: a change to its subscriptions must wait", dispatcher.engine(), e);
+                alignAt = scheduler.loop().nanoTime() + KEEP_ALIVE_NANOS;
+            }
         }
         for (String partition : List.copyOf(unopened)) {
             if (!ownership.isShut(partition)) {
@@ -147,6 +172,20 @@ final class Session implements Head.Listener, Partition.Source {
             }
         }
         report(head);
+    }
+
+    private void align() {
+        ownership
+                .claim(Set.copyOf(unclaimed), steering, catalog -> {
+                    inbox.drain();
+                    audience = catalog;
+                })
+                .forEach((partition, position) -> {
+                    unclaimed.remove(partition);
+                    openedAt.put(partition, position);
+                    unopened.add(partition);
+                });
+        unaligned = false;
     }
 
     private void report(Head head) {
@@ -183,7 +222,7 @@ final class Session implements Head.Listener, Partition.Source {
             if (record.raw().isTombstone() && Long.bitCount(++tombstones) == 1) {
                 LOG.info("Engine {}: tombstones passed over so far: {}", dispatcher.engine(), tombstones);
             }
-            dispatcher.dispatch(partition, record, from, routed);
+            dispatcher.dispatch(audience, partition, record, from, routed);
             if (System.nanoTime() - deadline > 0) {
                 break;
             }

@@ -11,16 +11,20 @@ final class Window {
 
     private final Budget budget;
     private final BooleanSupplier held;
-    private final int mostEvents;
-    private final int plenty;
+    private int mostEvents = LEAST_EVENTS;
+    private int plenty;
     private int events;
     private long bytes;
 
-    Window(Budget budget, int concurrency, BooleanSupplier held) {
+    Window(Budget budget, BooleanSupplier held) {
         this.budget = budget;
         this.held = held;
-        this.mostEvents = Math.max(LEAST_EVENTS, 16 * concurrency);
-        this.plenty = Math.max(LEAST_EVENTS / budget.windows(), concurrency + concurrency / 4);
+    }
+
+    void size(int concurrency, int eventsInARequest) {
+        int inFlight = concurrency * eventsInARequest;
+        mostEvents = Math.max(LEAST_EVENTS, Math.max(16 * concurrency, 2 * inFlight));
+        plenty = Math.max(LEAST_EVENTS / budget.windows(), inFlight + inFlight / 4);
     }
 
     void add(Routed routed) {

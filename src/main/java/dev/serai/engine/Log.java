@@ -50,6 +50,11 @@ public interface Log extends AutoCloseable {
         return Map.of();
     }
 
+    /** Whether its positions count records, so that two of them tell how many lie between. */
+    default boolean countsRecords() {
+        return true;
+    }
+
     /** A record's position as the broker's own tools show it. */
     default String describe(Position position) {
         return position.toString();

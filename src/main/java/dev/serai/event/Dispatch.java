@@ -52,7 +52,7 @@ public record Dispatch(String topic, String idempotencyKey, Slice payload) {
         draft.attribute(Event.TYPE, topic);
         draft.attribute(Event.TIME, now.toString());
         draft.attribute(Event.DATACONTENTTYPE, MediaTypes.JSON);
-        draft.attribute("idempotencykey", idempotencyKey);
+        draft.attribute(Identity.KEY, idempotencyKey);
         draft.data(Data.Form.JSON, payload);
         return draft.finish();
     }

@@ -85,8 +85,8 @@ public final class Event implements CloudEvent {
         return source;
     }
 
-    /** This event with an extension of the type Integer. */
-    Event with(String name, int value) {
+    /** This event with an extension that JSON writes as a number. */
+    public Event withNumber(String name, Number value) {
         return withValue(name, new Attributes.Literal(String.valueOf(value)));
     }
 
@@ -241,7 +241,7 @@ public final class Event implements CloudEvent {
         return new String(StructuredFormat.write(this), UTF_8);
     }
 
-    static boolean isExtension(String name) {
+    public static boolean isExtension(String name) {
         return switch (name) {
             case SPECVERSION, ID, SOURCE, TYPE, SUBJECT, TIME, DATACONTENTTYPE, DATASCHEMA -> false;
             default -> true;

@@ -35,6 +35,6 @@ public final class Hops {
 
     /** The event as it is published in reaction to one of the given depth. It can claim more hops, but not fewer. */
     public static Event after(int cause, Event event) {
-        return of(event) > cause ? event : event.with(ATTRIBUTE, cause + 1);
+        return of(event) > cause ? event : event.withNumber(ATTRIBUTE, cause + 1);
     }
 }

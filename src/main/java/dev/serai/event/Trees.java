@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -79,6 +80,18 @@ public final class Trees {
     /** A whole document, which may start with a byte-order mark. */
     public static JsonNode parse(byte[] document) {
         return parse(Json.text(document));
+    }
+
+    /** As text that is YAML too, which allows fewer characters than JSON does. */
+    public static String ascii(JsonNode value) {
+        try {
+            return JSON.writer()
+                    .with(JsonWriteFeature.ESCAPE_NON_ASCII)
+                    .writeValueAsString(value)
+                    .replace("\u007f", "\\u007f");
+        } catch (JsonProcessingException e) {
+            throw MalformedEventException.invalid(Excerpt.of(e));
+        }
     }
 
     /** The one text of a value, laid out as in RFC 8785: sorted keys, no space, and numbers and escapes at their shortest. */

@@ -1,11 +1,37 @@
 package dev.serai.filter;
 
-import dev.serai.event.Event;
-import java.util.List;
+import static java.util.Objects.requireNonNull;
 
-/** A condition on an event's attributes. A condition on an absent attribute does not hold. */
-public sealed interface Filter {
-    boolean matches(Event event);
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.serai.event.Event;
+import dev.serai.event.Excerpt;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A condition on an event. One on something that is absent does not hold. Its {@code toString} says what it asks for.
+ * Thread-safe.
+ */
+public interface Filter {
+    /** Throws a {@link FilterException} if that depends on an expression which fails. */
+    boolean matches(Trial trial);
+
+    default boolean matches(Event event) {
+        return matches(new Trial(event));
+    }
+
+    /** 0 if attributes decide it, 1 if it needs the data, and 2 if it runs a program. */
+    default int cost() {
+        return 0;
+    }
+
+    /** Of a filter that does not match, the part that is to blame. */
+    default Filter unmet(Trial trial) {
+        return this;
+    }
 
     /** How {@link Compare} holds an attribute against its value. All are case-sensitive. */
     enum Operator {
@@ -25,8 +51,8 @@ public sealed interface Filter {
 
     record Compare(Operator operator, String attribute, String value) implements Filter {
         @Override
-        public boolean matches(Event event) {
-            String actual = event.attribute(attribute);
+        public boolean matches(Trial trial) {
+            String actual = trial.event.attribute(attribute);
             return actual != null
                     && switch (operator) {
                         case EXACT -> actual.equals(value);
@@ -34,37 +60,150 @@ public sealed interface Filter {
                         case SUFFIX -> actual.endsWith(value);
                     };
         }
-    }
 
-    /** With no conditions, it matches every event. */
-    record All(List<Filter> conditions) implements Filter {
         @Override
-        public boolean matches(Event event) {
-            for (Filter condition : conditions) {
-                if (!condition.matches(event)) {
-                    return false;
-                }
-            }
-            return true;
+        public String toString() {
+            String verb = switch (operator) {
+                case EXACT -> " is ";
+                case PREFIX -> " starts with ";
+                case SUFFIX -> " ends with ";
+            };
+            return attribute
+                    + (value.isEmpty() && operator != Operator.EXACT ? " is present" : verb + Excerpt.quote(value));
         }
     }
 
-    record Any(List<Filter> conditions) implements Filter {
+    /** A top-level member of the data, which equals the value as {@link Trees} compares. */
+    record Member(String name, JsonNode value) implements Filter {
         @Override
-        public boolean matches(Event event) {
-            for (Filter condition : conditions) {
-                if (condition.matches(event)) {
-                    return true;
-                }
-            }
-            return false;
+        public boolean matches(Trial trial) {
+            JsonNode data = trial.tree().data();
+            return data != null && value.equals(data.get(name));
+        }
+
+        @Override
+        public int cost() {
+            return 1;
+        }
+
+        @Override
+        public String toString() {
+            return "the payload's " + Excerpt.quote(name) + " is " + Excerpt.of(value.toString(), 80);
+        }
+    }
+
+    /**
+     * A condition that an index cannot look up.
+     *
+     * @param implied holds whenever it does, and may be one that an index can
+     */
+    record Opaque(String text, int cost, Filter implied, Predicate<Trial> test) implements Filter {
+        @Override
+        public boolean matches(Trial trial) {
+            return implied.matches(trial) && test.test(trial);
+        }
+
+        @Override
+        public String toString() {
+            return Excerpt.of(text, 200);
+        }
+    }
+
+    /** With no conditions, it matches every event. One that does not hold decides, even if another fails. */
+    record All(List<Filter> conditions) implements Filter {
+        public static final Filter ALWAYS = new All(List.of());
+
+        public All {
+            conditions = cheapestFirst(conditions);
+        }
+
+        @Override
+        public boolean matches(Trial trial) {
+            return firstThatIs(false, conditions, trial) == null;
+        }
+
+        @Override
+        public int cost() {
+            return conditions.isEmpty()
+                    ? 0
+                    : conditions.get(conditions.size() - 1).cost();
+        }
+
+        @Override
+        public Filter unmet(Trial trial) {
+            return requireNonNull(firstThatIs(false, conditions, trial)).unmet(trial);
+        }
+
+        @Override
+        public String toString() {
+            return join(conditions, " and ");
+        }
+    }
+
+    /** One condition that holds decides, even if another fails. */
+    record Any(List<Filter> conditions) implements Filter {
+        public Any {
+            conditions = cheapestFirst(conditions);
+        }
+
+        @Override
+        public boolean matches(Trial trial) {
+            return firstThatIs(true, conditions, trial) != null;
+        }
+
+        @Override
+        public int cost() {
+            return conditions.isEmpty()
+                    ? 0
+                    : conditions.get(conditions.size() - 1).cost();
+        }
+
+        @Override
+        public String toString() {
+            return join(conditions, " or ");
         }
     }
 
     record Not(Filter condition) implements Filter {
         @Override
-        public boolean matches(Event event) {
-            return !condition.matches(event);
+        public boolean matches(Trial trial) {
+            return !condition.matches(trial);
         }
+
+        @Override
+        public int cost() {
+            return condition.cost();
+        }
+
+        @Override
+        public String toString() {
+            return "not (" + condition + ")";
+        }
+    }
+
+    private static @Nullable Filter firstThatIs(boolean wanted, List<Filter> conditions, Trial trial) {
+        FilterException failure = null;
+        for (int i = 0; i < conditions.size(); i++) {
+            try {
+                if (conditions.get(i).matches(trial) == wanted) {
+                    return conditions.get(i);
+                }
+            } catch (FilterException e) {
+                failure = e;
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
+        return null;
+    }
+
+    private static List<Filter> cheapestFirst(List<Filter> conditions) {
+        return conditions.stream().sorted(Comparator.comparingInt(Filter::cost)).toList();
+    }
+
+    private static String join(List<Filter> conditions, String word) {
+        String all = conditions.stream().map(Filter::toString).collect(Collectors.joining(word));
+        return conditions.size() == 1 ? all : "(" + Excerpt.of(all, 400) + ")";
     }
 }

@@ -1,5 +1,10 @@
 package dev.serai.filter;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.serai.event.Event;
 import dev.serai.filter.Filter.Compare;
 import dev.serai.filter.Filter.Operator;
@@ -17,86 +22,138 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the filters that an event matches, at a cost that follows the matches and not the number of filters.
- * Immutable and thread-safe.
+ * Finds the filters that an event matches, at a cost that follows the matches and not the number of filters. Immutable
+ * and thread-safe.
  *
- * <p>Each filter is filed under its <em>anchors</em>: comparisons of which at least one holds whenever the filter does.
- * A look-up gathers the filters whose anchors hold, and evaluates only those. Where a filter offers a choice, the anchor
- * that the fewest filters share wins, so a thousand filters on one type and a tenant each are filed by tenant. A filter
- * with no anchor, such as a lone {@code not}, is evaluated for every event.
+ * <p>Each filter is filed under its <em>anchors</em>: comparisons, members of the data or patterns, of which at least one
+ * holds whenever the filter does. A look-up gathers the filters whose anchors hold, and evaluates only those. Where a
+ * filter offers a choice, the anchor that the fewest filters share wins, so a thousand filters on one type and a tenant
+ * each are filed by tenant. A filter with no anchor, such as a lone {@code not}, is evaluated for every event.
  *
  * <p>Counting satisfied conditions per filter would save the evaluation, but it touches every filter that shares any
  * condition with the event, which in that example is all of them.
  */
 public final class FilterIndex<T> {
+    /**
+     * What a look-up found, each once and in no particular order.
+     *
+     * @param doubtful those among {@code all} whose filter failed or could not be hurried, and must be asked again
+     */
+    public record Matches<T>(List<T> all, List<T> doubtful) {
+        public static <T> Matches<T> of(List<T> certain) {
+            return new Matches<>(certain, List.of());
+        }
+    }
+
     private record Entry<T>(Filter filter, T value, boolean hasSeveralAnchors) {}
 
     private record Column(Operator operator, String attribute) {}
 
+    /** An anchor in the data has every event parsed, which is worth about as much as evaluating this many filters. */
+    private static final int PARSE_COST = 16;
+
     private final List<Table<T>> tables;
+    private final Map<String, Map<JsonNode, List<Entry<T>>>> byMember = new HashMap<>();
+    private final Map<EventPattern, List<Entry<T>>> byPattern = new HashMap<>();
+    private final EventPattern.@Nullable Group patterns;
     private final List<Entry<T>> unanchored = new ArrayList<>();
 
     public FilterIndex(Collection<T> values, Function<T, Filter> filterOf) {
-        Map<Compare, Integer> uses = new HashMap<>();
-        values.forEach(value -> count(filterOf.apply(value), uses));
+        Map<Filter, Long> uses = values.stream()
+                .map(filterOf)
+                .flatMap(FilterIndex::leaves)
+                .collect(Collectors.groupingBy(leaf -> leaf, Collectors.counting()));
         Map<Column, Table<T>> byColumn = new LinkedHashMap<>();
         for (T value : values) {
             Filter filter = filterOf.apply(value);
-            Set<Compare> anchors = anchors(filter, uses);
+            Set<Filter> anchors = anchors(filter, uses);
             if (anchors == null) {
                 unanchored.add(new Entry<>(filter, value, false));
                 continue;
             }
             Entry<T> entry = new Entry<>(filter, value, anchors.size() > 1);
-            for (Compare anchor : anchors) {
-                byColumn.computeIfAbsent(new Column(anchor.operator(), anchor.attribute()), Table::new)
-                        .add(anchor.value(), entry);
+            for (Filter anchor : anchors) {
+                if (anchor instanceof Compare compare) {
+                    byColumn.computeIfAbsent(new Column(compare.operator(), compare.attribute()), Table::new)
+                            .add(compare.value(), entry);
+                } else if (anchor instanceof Filter.Member member) {
+                    file(byMember.computeIfAbsent(member.name(), unused -> new HashMap<>()), member.value(), entry);
+                } else {
+                    file(byPattern, (EventPattern) anchor, entry);
+                }
             }
         }
         tables = List.copyOf(byColumn.values());
+        List<EventPattern> all = uses.keySet().stream()
+                .filter(EventPattern.class::isInstance)
+                .map(EventPattern.class::cast)
+                .toList();
+        patterns = all.isEmpty() ? null : new EventPattern.Group(all);
     }
 
-    /** The values whose filters match, each once and in no particular order. */
-    public List<T> match(Event event) {
-        Lookup<T> lookup = new Lookup<>(event);
+    public Matches<T> match(Event event) {
+        Trial trial = new Trial(event, true, patterns);
+        Lookup<T> lookup = new Lookup<>(trial);
         lookup.evaluate(unanchored);
         for (Table<T> table : tables) {
             table.find(lookup);
         }
-        return lookup.matches;
-    }
-
-    private static void count(Filter filter, Map<Compare, Integer> uses) {
-        if (filter instanceof Compare compare) {
-            uses.merge(compare, 1, Integer::sum);
-        } else if (filter instanceof Filter.All all) {
-            all.conditions().forEach(condition -> count(condition, uses));
-        } else if (filter instanceof Filter.Any any) {
-            any.conditions().forEach(condition -> count(condition, uses));
+        JsonNode data = byMember.isEmpty() ? null : trial.tree().data();
+        if (data != null) {
+            for (Map.Entry<String, JsonNode> member : data.properties()) {
+                Map<JsonNode, List<Entry<T>>> byValue = byMember.get(member.getKey());
+                lookup.evaluate(byValue == null ? null : byValue.get(member.getValue()));
+            }
         }
+        if (!byPattern.isEmpty()) {
+            requireNonNull(trial.matchedPatterns()).forEach(pattern -> lookup.evaluate(byPattern.get(pattern)));
+        }
+        return new Matches<>(lookup.matches, requireNonNullElse(lookup.doubtful, List.of()));
     }
 
-    /** Null where the filter can hold without any comparison holding. */
-    private static @Nullable Set<Compare> anchors(Filter filter, Map<Compare, Integer> uses) {
-        if (filter instanceof Compare compare) {
-            return Set.of(compare);
+    private static <K, V> void file(Map<K, List<V>> table, K key, V entry) {
+        table.computeIfAbsent(key, unused -> new ArrayList<>(1)).add(entry);
+    }
+
+    private static Stream<Filter> leaves(Filter filter) {
+        if (filter instanceof Filter.All all) {
+            return all.conditions().stream().flatMap(FilterIndex::leaves);
+        }
+        if (filter instanceof Filter.Any any) {
+            return any.conditions().stream().flatMap(FilterIndex::leaves);
+        }
+        if (filter instanceof Filter.Not not) {
+            return leaves(not.condition());
+        }
+        return filter instanceof Filter.Opaque opaque ? leaves(opaque.implied()) : Stream.of(filter);
+    }
+
+    /** Null where the filter can hold without any anchor holding. */
+    private static @Nullable Set<Filter> anchors(Filter filter, Map<Filter, Long> uses) {
+        if (filter instanceof Compare || filter instanceof Filter.Member || filter instanceof EventPattern) {
+            return Set.of(filter);
+        }
+        if (filter instanceof Filter.Opaque opaque) {
+            return anchors(opaque.implied(), uses);
         }
         if (filter instanceof Filter.All all) {
             return all.conditions().stream()
                     .map(condition -> anchors(condition, uses))
                     .filter(Objects::nonNull)
                     .min(Comparator.comparingLong(choice -> choice.stream()
-                            .mapToLong(anchor -> uses.getOrDefault(anchor, 0))
+                            .mapToLong(anchor -> uses.getOrDefault(anchor, 0L) + (long) anchor.cost() * PARSE_COST)
                             .sum()))
                     .orElse(null);
         }
         if (filter instanceof Filter.Any any) {
-            Set<Compare> union = new HashSet<>();
+            Set<Filter> union = new HashSet<>();
             for (Filter condition : any.conditions()) {
-                Set<Compare> anchors = anchors(condition, uses);
+                Set<Filter> anchors = anchors(condition, uses);
                 if (anchors == null) {
                     return null;
                 }
@@ -118,12 +175,12 @@ public final class FilterIndex<T> {
         }
 
         void add(String value, Entry<T> entry) {
-            entries.computeIfAbsent(value, unused -> new ArrayList<>()).add(entry);
+            file(entries, value, entry);
             lengths.set(value.length());
         }
 
         void find(Lookup<T> lookup) {
-            String actual = lookup.event.attribute(column.attribute());
+            String actual = lookup.trial.event.attribute(column.attribute());
             if (actual == null) {
                 return;
             }
@@ -139,19 +196,26 @@ public final class FilterIndex<T> {
     }
 
     private static final class Lookup<T> {
-        private final Event event;
+        private final Trial trial;
         private final List<T> matches = new ArrayList<>(2);
+        private @Nullable List<T> doubtful;
         private @Nullable Set<Entry<T>> tried;
 
-        Lookup(Event event) {
-            this.event = event;
+        Lookup(Trial trial) {
+            this.trial = trial;
         }
 
         void evaluate(@Nullable List<Entry<T>> candidates) {
             for (int i = 0; candidates != null && i < candidates.size(); i++) {
                 Entry<T> entry = candidates.get(i);
-                if ((!entry.hasSeveralAnchors() || isFirstTry(entry))
-                        && entry.filter().matches(event)) {
+                try {
+                    if ((!entry.hasSeveralAnchors() || isFirstTry(entry))
+                            && entry.filter().matches(trial)) {
+                        matches.add(entry.value());
+                    }
+                } catch (FilterException e) {
+                    doubtful = requireNonNullElseGet(doubtful, ArrayList::new);
+                    doubtful.add(entry.value());
                     matches.add(entry.value());
                 }
             }

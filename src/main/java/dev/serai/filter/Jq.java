@@ -8,6 +8,7 @@ import dev.serai.event.EventTree;
 import dev.serai.event.Excerpt;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import net.thisptr.jackson.jq.BuiltinFunctionLoader;
 import net.thisptr.jackson.jq.Expression;
 import net.thisptr.jackson.jq.Scope;
@@ -19,20 +20,18 @@ import org.jspecify.annotations.Nullable;
 
 /** A runtime expression: jq over the structured event, within limits and with nothing else in its reach. Thread-safe. */
 public final class Jq {
-    /** An expression has failed on an event. */
-    public static final class Failed extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
-        Failed(String why) {
-            super(why, null, false, false);
-        }
-    }
-
     static final Version VERSION = Versions.JQ_1_6;
 
     private static final Scope BUILTINS = builtins();
 
+    private static final String METADATA = "metadata";
+
+    /** Attributes and literals between operators, which is what most conditions on attributes look like. */
+    private static final Pattern ATTRIBUTES_ONLY = Pattern.compile(
+            "(?:\\.(?!data\\b|data_base64)[a-z]\\w*+(?:\\.\\w++)*+|\"[^\"\\\\]*+\"|\\d++|[=!<>]=|[<>()\\s]|and|or|true|false|null)*+");
+
     private final Expression expression;
+    private final boolean readsData;
     private final boolean readsMetadata;
 
     /** With or without {@code ${ }} around it. Throws an {@link IllegalArgumentException} that says what is wrong. */
@@ -46,32 +45,49 @@ public final class Jq {
                             + Excerpt.of(requireNonNullElse(e.getCause(), e)).replaceFirst(" *Was expecting.*", ""),
                     e);
         }
-        readsMetadata = bare.contains("metadata");
+        readsMetadata = bare.contains(METADATA);
+        readsData = !ATTRIBUTES_ONLY.matcher(bare).matches();
     }
 
-    /** Its one result, or null if it has none. Throws {@link Failed} on an error, several results or a limit. */
+    /** Its one result, or null if it has none. Throws {@link FilterException} on an error, several results or a limit. */
     public @Nullable JsonNode evaluate(EventTree event) {
+        return evaluate(event, false);
+    }
+
+    /** Whether the text is an expression, in a place where it could also be a plain value. */
+    public static boolean isMarked(String text) {
+        return text.strip().startsWith("${") && text.strip().endsWith("}");
+    }
+
+    @Nullable
+    JsonNode evaluate(EventTree event, boolean hurried) {
         List<JsonNode> results = new ArrayList<>(1);
-        JqMeter.start();
+        ObjectNode input = readsData ? event.structured() : event.attributes();
+        // As Cloud Streams shows an event to its filters.
+        ObjectNode metadata = readsMetadata && !input.has(METADATA)
+                ? input.putObject(METADATA).set("contextAttributes", event.attributes())
+                : null;
+        JqMeter.start(hurried);
         try {
-            ObjectNode input = event.structured();
-            if (readsMetadata && !input.has("metadata")) {
-                // As Cloud Streams shows an event to its filters.
-                input.putObject("metadata").set("contextAttributes", event.attributes());
-            }
             expression.apply(Scope.newChildScope(BUILTINS), input, result -> {
                 if (results.add(result) && results.size() > 1) {
-                    throw new Failed("it has several results; collect them with [ ], or take one with first( )");
+                    throw new FilterException(
+                            "it has several results; collect them with [ ], or take one with first( )");
                 }
             });
-        } catch (Failed e) {
+        } catch (FilterException e) {
             throw e;
         } catch (JsonQueryException | RuntimeException e) {
-            throw new Failed(Excerpt.of(e));
+            throw new FilterException(Excerpt.of(e), JqMeter.metNull() || (readsData && event.data() == null));
         } catch (StackOverflowError e) {
-            throw new Failed("it recurses too deep");
+            JqMeter.spend();
+            throw new FilterException("it recurses too deep");
         }
-        return results.isEmpty() ? null : results.get(0);
+        JsonNode result = results.isEmpty() ? null : results.get(0);
+        if (metadata != null && result instanceof ObjectNode object && metadata.equals(object.get(METADATA))) {
+            object.remove(METADATA);
+        }
+        return result;
     }
 
     private static Scope builtins() {

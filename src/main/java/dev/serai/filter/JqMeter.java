@@ -24,9 +24,11 @@ import net.thisptr.jackson.jq.internal.tree.FunctionCall;
 import net.thisptr.jackson.jq.internal.tree.FunctionDefinition;
 import net.thisptr.jackson.jq.internal.tree.ImportStatement;
 import net.thisptr.jackson.jq.internal.tree.VariableAccess;
+import net.thisptr.jackson.jq.internal.tree.fieldaccess.FieldAccess;
 import net.thisptr.jackson.jq.internal.tree.literal.StringLiteral;
 import net.thisptr.jackson.jq.internal.tree.matcher.matchers.ObjectMatcher;
 import net.thisptr.jackson.jq.internal.tree.matcher.matchers.ValueMatcher;
+import net.thisptr.jackson.jq.path.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,28 +39,34 @@ final class JqMeter {
     private static final int MOST_STEPS = 2_000_000;
     private static final Duration LONGEST = Duration.ofSeconds(1);
 
+    /** In a hurry. An expression that needs more is not wrong for that: it is asked again where nobody waits. */
+    private static final int QUICK_STEPS = 5000;
+
+    private static final Duration QUICK = Duration.ofMillis(20);
+
     /** In characters and values. Twice what an event of the default size can have. */
     private static final int LARGEST = 2_000_000;
 
     private static final ThreadLocal<Run> RUN = ThreadLocal.withInitial(Run::new);
 
     private static final class Run {
-        int steps;
+        int stepsLeft;
         long deadline;
+        boolean metNull;
 
         void step() {
-            if (++steps > MOST_STEPS || (steps % 16 == 0 && System.nanoTime() - deadline > 0)) {
-                throw new Jq.Failed(
+            if (--stepsLeft < 0 || (stepsLeft % 16 == 0 && System.nanoTime() - deadline > 0)) {
+                stepsLeft = -1;
+                throw new FilterException(
                         "it takes more than " + MOST_STEPS + " steps or " + LONGEST.toSeconds() + " second");
             }
         }
     }
 
     /** {@code builds} is false for a node that only passes on what is there already. */
-    private record Metered(Expression inner, boolean builds) implements Expression {
+    private record Metered(Expression inner, boolean builds, boolean reads) implements Expression {
         @Override
-        public void apply(
-                Scope scope, JsonNode in, net.thisptr.jackson.jq.path.Path path, PathOutput output, boolean requirePath)
+        public void apply(Scope scope, JsonNode in, Path path, PathOutput output, boolean requirePath)
                 throws JsonQueryException {
             Run run = RUN.get();
             run.step();
@@ -68,6 +76,7 @@ final class JqMeter {
                     path,
                     (value, at) -> {
                         run.step();
+                        run.metNull |= reads && value.isNull();
                         if (builds) {
                             weigh(value, LARGEST);
                         }
@@ -124,10 +133,25 @@ final class JqMeter {
     }
 
     /** Gives the calling thread a fresh allowance. */
-    static void start() {
+    static void start(boolean hurried) {
         Run run = RUN.get();
-        run.steps = 0;
-        run.deadline = System.nanoTime() + LONGEST.toNanos();
+        run.stepsLeft = hurried ? QUICK_STEPS : MOST_STEPS;
+        run.deadline = System.nanoTime() + (hurried ? QUICK : LONGEST).toNanos();
+        run.metNull = false;
+    }
+
+    /** Whether the calling thread's last expression read a field that is missing or null. */
+    static boolean metNull() {
+        return RUN.get().metNull;
+    }
+
+    /** Whether the calling thread's last expression ran into a limit. */
+    static boolean isSpent() {
+        return RUN.get().stepsLeft < 0;
+    }
+
+    static void spend() {
+        RUN.get().stepsLeft = -1;
     }
 
     /** Also throws an {@link IllegalArgumentException} for a function or variable that does not exist, which the library finds only when it gets there. */
@@ -176,7 +200,7 @@ final class JqMeter {
                 .getSimpleName()
                 .matches(".*(Access|Literal)|ThisObject|PipedQuery|TopLevelExpression|RecursionOperator");
         return part instanceof Expression expression && place.isAssignableFrom(Metered.class)
-                ? new Metered(expression, !passesOn)
+                ? new Metered(expression, !passesOn, part instanceof FieldAccess)
                 : part;
     }
 
@@ -218,8 +242,9 @@ final class JqMeter {
         return steps;
     }
 
-    private static Jq.Failed tooLarge() {
-        return new Jq.Failed("it builds a value of more than " + LARGEST + " characters");
+    private static FilterException tooLarge() {
+        spend();
+        return new FilterException("it builds a value of more than " + LARGEST + " characters");
     }
 
     private static Object read(Object part, String field) throws ReflectiveOperationException {

@@ -86,7 +86,7 @@ final class JqRegex {
         ArrayNode matches = JsonNodeFactory.instance.arrayNode();
         while ((matches.isEmpty() || flags.contains("g")) && matcher.find()) {
             if (matches.size() == MOST_MATCHES) {
-                throw new Jq.Failed("a regular expression has more than " + MOST_MATCHES + " matches");
+                throw new FilterException("a regular expression has more than " + MOST_MATCHES + " matches");
             }
             if (matcher.end() > matcher.start() || !flags.contains("n")) {
                 ArrayNode captures =

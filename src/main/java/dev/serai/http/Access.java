@@ -7,31 +7,34 @@ import dev.serai.resource.ClientSpec;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.Locale;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Finds who is calling. Until a Client is declared the listener is on loopback alone, and anybody there may do anything. */
 final class Access {
     private static final String BEARER = "Bearer ";
 
-    private final Clients clients;
-    private final Caller local;
+    private final Supplier<Clients> declared;
+    private final Clients.Client local;
 
-    Access(Clients clients, String bus) {
-        this.clients = clients;
-        this.local = Caller.of(Caller.Kind.LOCAL, Event.DEFAULT_NAMESPACE, bus);
+    Access(Supplier<Clients> declared, String bus) {
+        this.declared = declared;
+        this.local = new Clients.Client(
+                Caller.of(Caller.Kind.LOCAL, Event.DEFAULT_NAMESPACE, bus), Set.of(ClientSpec.Role.ADMIN));
     }
 
-    /** The caller, or null once {@code refuse} has been told why there is none with that role. */
-    @Nullable
-    Caller caller(HttpServerRequest request, ClientSpec.Role role, Consumer<Problem> refuse) {
+    /** The client, or null once {@code refuse} has been told why there is none with that role. */
+    Clients.@Nullable Client client(HttpServerRequest request, ClientSpec.Role role, Consumer<Problem> refuse) {
+        Clients clients = declared.get();
         if (clients.isEmpty()) {
             return local;
         }
         String token = token(request);
         Clients.Client client = clients.find(token);
         if (client != null && client.may(role)) {
-            return client.caller();
+            return client;
         }
         refuse.accept(
                 token == null

@@ -2,8 +2,7 @@ package dev.serai.http;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.serai.admission.Caller;
+import dev.serai.admission.Clients;
 import dev.serai.event.MediaTypes;
 import dev.serai.resource.ClientSpec;
 import io.vertx.core.Handler;
@@ -11,8 +10,6 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.Optional;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** The paths that the bus serves. One for each event loop. */
 final class Endpoints implements Handler<HttpServerRequest> {
@@ -23,12 +20,13 @@ final class Endpoints implements Handler<HttpServerRequest> {
     private final Gateway gateway;
     private final Access access;
     private final LoopbackGuard guard;
-    private @Nullable Metrics metrics;
+    private final Api api;
 
-    Endpoints(Served bus, Address address, Gateway gateway) {
+    Endpoints(Served bus, Address address, Gateway gateway, Api api) {
         this.bus = bus;
+        this.api = api;
         this.gateway = gateway;
-        this.access = new Access(bus.catalog().clients(), bus.name());
+        this.access = new Access(() -> bus.running().catalog().clients(), bus.name());
         this.guard = new LoopbackGuard(address.isLoopback());
     }
 
@@ -45,11 +43,7 @@ final class Endpoints implements Handler<HttpServerRequest> {
             case DISPATCH, DISPATCH + "/" -> publish(request, true);
             case "/healthz" -> probe(request, Optional.empty());
             case "/readyz" -> probe(request, bus.whyNotReady().get());
-            case "/metrics" ->
-                read(
-                        request,
-                        caller -> reply(request, Metrics.MEDIA_TYPE, metrics().scrape()));
-            default -> resource(request, path);
+            default -> api.handle(request, path, access);
         }
     }
 
@@ -62,45 +56,12 @@ final class Endpoints implements Handler<HttpServerRequest> {
             wrongMethod(request, "OPTIONS, POST");
             return;
         }
-        Caller caller = access.caller(request, ClientSpec.Role.PUBLISH, problem -> refuse(request, problem));
-        if (caller != null && dispatch) {
-            gateway.dispatch(request, caller);
-        } else if (caller != null) {
-            gateway.publish(request, caller);
+        Clients.Client client = access.client(request, ClientSpec.Role.PUBLISH, problem -> refuse(request, problem));
+        if (client != null && dispatch) {
+            gateway.dispatch(request, client.caller());
+        } else if (client != null) {
+            gateway.publish(request, client.caller());
         }
-    }
-
-    private void resource(HttpServerRequest request, String path) {
-        if (!path.startsWith(Resources.PATH)) {
-            Upload.answerEarly(request, new Problem(404, "there is no such path; events are posted to " + PUBLISH));
-            return;
-        }
-        read(request, caller -> {
-            JsonNode found = new Resources(bus)
-                    .find(path.replaceFirst("(?<!v1)/$", ""), caller.namespace(), Queries.value(request, "search"));
-            if (found == null) {
-                Upload.answerEarly(
-                        request,
-                        new Problem(404, "there is no such resource among the gateways, eventtypes and schemas"));
-            } else {
-                reply(request, MediaTypes.JSON, found + "\n");
-            }
-        });
-    }
-
-    private void read(HttpServerRequest request, Consumer<Caller> answer) {
-        if (isRead(request)) {
-            Optional.ofNullable(access.caller(
-                            request, ClientSpec.Role.READ, problem -> Upload.answerEarly(request, problem)))
-                    .ifPresent(answer);
-        }
-    }
-
-    private Metrics metrics() {
-        if (metrics == null) {
-            metrics = new Metrics(bus);
-        }
-        return metrics;
     }
 
     private void refuse(HttpServerRequest request, Problem problem) {
@@ -139,7 +100,7 @@ final class Endpoints implements Handler<HttpServerRequest> {
         request.response().putHeader(HttpHeaders.CONTENT_TYPE, mediaType).end(body);
     }
 
-    private static void wrongMethod(HttpServerRequest request, String allowed) {
+    static void wrongMethod(HttpServerRequest request, String allowed) {
         request.response().putHeader(HttpHeaders.ALLOW, allowed);
         Upload.answerEarly(request, new Problem(405, "this path takes " + allowed));
     }

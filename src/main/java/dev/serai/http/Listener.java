@@ -24,17 +24,19 @@ public final class Listener implements AutoCloseable {
 
     private final Vertx vertx;
     private final Intake intake;
+    private final Api api;
     private volatile int port;
 
     /** Binds before it returns. */
     public Listener(Address address, Served bus) {
-        address.check(bus.catalog().clients());
+        address.check(bus.running().catalog().clients());
         if (!address.isLoopback() && address.tls() == null) {
             LOG.warn(
                     "Serai listens on {} without TLS, so tokens and events travel in the clear unless a proxy encrypts them",
                     address.host());
         }
         int loops = Math.max(1, Math.min(8, Runtime.getRuntime().availableProcessors() / 2));
+        api = new Api(bus);
         intake = new Intake(bus.publishBytes());
         vertx = Vertx.vertx(new VertxOptions()
                 .setEventLoopPoolSize(loops + 1)
@@ -61,7 +63,7 @@ public final class Listener implements AutoCloseable {
             @Override
             public void start(Promise<Void> started) {
                 vertx.createHttpServer(options)
-                        .requestHandler(new Endpoints(bus, address, new Gateway(bus, intake, context)))
+                        .requestHandler(new Endpoints(bus, address, new Gateway(bus, intake, context), api))
                         .exceptionHandler(brokenConnection -> {})
                         .listen()
                         .onSuccess(bound -> Listener.this.port = bound.actualPort())
@@ -95,6 +97,7 @@ public final class Listener implements AutoCloseable {
             Thread.currentThread().interrupt();
         }
         await(vertx.close());
+        api.close();
     }
 
     private static void await(Future<?> future) {

@@ -1,13 +1,12 @@
 package dev.serai.http;
 
-import dev.serai.admission.Admission;
-import dev.serai.admission.GeneratedSchemas;
-import dev.serai.admission.Health;
 import dev.serai.camel.PublishRoute;
-import dev.serai.catalog.Catalog;
 import dev.serai.event.Limits;
+import dev.serai.operate.Configuration;
+import dev.serai.operate.Running;
 import dev.serai.publish.Refusals;
 import java.util.Optional;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 
 /**
@@ -15,15 +14,19 @@ import java.util.function.Supplier;
  *
  * @param name the bus's
  * @param publishBytes bounds the requests in flight
+ * @param warnings counts the events that were admitted in spite of their schema
  */
 public record Served(
         String name,
-        Catalog catalog,
-        Limits limits,
+        Running running,
+        Configuration configuration,
+        boolean namedStore,
         long publishBytes,
         PublishRoute route,
         Refusals refusals,
-        Admission admission,
-        GeneratedSchemas generated,
-        Health health,
-        Supplier<Optional<String>> whyNotReady) {}
+        LongAdder warnings,
+        Supplier<Optional<String>> whyNotReady) {
+    Limits limits() {
+        return running.limits();
+    }
+}

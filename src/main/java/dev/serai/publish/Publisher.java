@@ -27,13 +27,13 @@ public final class Publisher {
         /** The engine's log, or an {@link AppendException} if it may not be appended to now. */
         Log writable(Engine engine);
 
-        CompletableFuture<Void> deliverInline(Event event);
+        CompletableFuture<?> deliverInline(Event event);
 
         /** Through the dead-letter route. */
         CompletableFuture<Void> store(DeadLetter letter);
     }
 
-    private final Catalog catalog;
+    private final Supplier<Catalog> catalog;
     private final Limits limits;
     private final Normaliser normaliser;
     private final Admission admission;
@@ -41,7 +41,7 @@ public final class Publisher {
     private final LoopLetters loops;
     private final Clock clock;
 
-    public Publisher(Catalog catalog, Limits limits, Admission admission, Outlets outlets, Clock clock) {
+    public Publisher(Supplier<Catalog> catalog, Limits limits, Admission admission, Outlets outlets, Clock clock) {
         this.catalog = catalog;
         this.limits = limits;
         this.normaliser = new Normaliser(limits, "/serai/gateway");
@@ -95,7 +95,7 @@ public final class Publisher {
             return stored;
         }
         return stored.exceptionallyCompose(failure -> {
-            boolean certain = catalog.engineFor(events.get(0)) == null
+            boolean certain = catalog.get().engineFor(events.get(0)) == null
                     || (failure.getCause() instanceof AppendException append
                             && append.kind() == AppendException.Kind.UNAVAILABLE);
             return certain
@@ -137,7 +137,7 @@ public final class Publisher {
     }
 
     private Engine engineFor(Event event) {
-        Engine engine = catalog.engineFor(event);
+        Engine engine = catalog.get().engineFor(event);
         if (engine == null) {
             throw AppendException.refused("no engine takes events of type " + Excerpt.quote(event.getType()));
         }

@@ -7,10 +7,12 @@ import dev.serai.engine.AppendException;
 import dev.serai.event.MalformedEventException;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
 
-/** Counts what was not published, by why. Thread-safe. */
+/** Counts what was not published, by why, and what was. Thread-safe. */
 public final class Refusals {
     public enum Reason {
         MALFORMED,
@@ -43,6 +45,8 @@ public final class Refusals {
 
     private final Map<Reason, LongAdder> counts = new EnumMap<>(Reason.class);
 
+    private final Map<String, LongAdder> published = new ConcurrentHashMap<>();
+
     public Refusals() {
         Stream.of(Reason.values()).forEach(reason -> counts.put(reason, new LongAdder()));
     }
@@ -53,5 +57,13 @@ public final class Refusals {
 
     public long total(Reason reason) {
         return requireNonNull(counts.get(reason)).sum();
+    }
+
+    public void countPublished(String namespace, int events) {
+        published.computeIfAbsent(namespace, unused -> new LongAdder()).add(events);
+    }
+
+    public long published(String namespace) {
+        return Optional.ofNullable(published.get(namespace)).map(LongAdder::sum).orElse(0L);
     }
 }

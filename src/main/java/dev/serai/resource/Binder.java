@@ -1,6 +1,7 @@
 package dev.serai.resource;
 
 import static dev.serai.event.Excerpt.quote;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -9,6 +10,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -32,15 +34,27 @@ final class Binder {
     private final Placeholders placeholders;
     private @Nullable Shape spec;
     private int values;
+    private boolean cloudStreams;
 
     Binder(Source source, Placeholders placeholders) {
         this.source = source;
         this.placeholders = placeholders;
     }
 
+    /** A record with the defaults of its declaration for what the YAML leaves out. */
+    static <T> T defaults(Class<T> type, String yaml) {
+        Binder binder = new Binder(new Source(Path.of(""), Reach.ANYWHERE, new ArrayList<>()), Placeholders.NONE);
+        return requireNonNull(binder.bind(Yaml.parse(yaml).get(0), type, ""));
+    }
+
     /** Names the document's kind, so that a misplaced field can be pointed to its place. */
     void expect(Class<?> specType) {
         spec = Shape.of(specType);
+    }
+
+    /** From now on, a field that is left out has that system's default. */
+    void useCloudStreamsDefaults() {
+        cloudStreams = true;
     }
 
     /** The value, or null once the reason is reported. */
@@ -83,7 +97,7 @@ final class Binder {
         }
         if (type instanceof ParameterizedType generic) {
             Type[] arguments = generic.getActualTypeArguments();
-            return generic.getRawType() == List.class ? list(node, arguments[0], path, range) : map(node, path);
+            return generic.getRawType() == List.class ? list(node, arguments[0], path, range) : map(node, path, false);
         }
         return Shape.describes(type) ? record(node, Shape.of(type), path) : scalar(node, (Class<?>) type, path, range);
     }
@@ -128,9 +142,17 @@ final class Binder {
         List<@Nullable Object> arguments = new ArrayList<>();
         boolean complete = true;
         for (Shape.Field field : shape.fields()) {
-            Node value = given.getOrDefault(field.name(), field.fallback());
+            Node value = given.getOrDefault(
+                    field.name(),
+                    cloudStreams && field.cloudStreams() != null ? field.cloudStreams() : field.fallback());
+            // Cloud Streams writes null for what is not set.
+            value = cloudStreams && field.nullable() && value != null && Yaml.isNull(value) ? null : value;
             boolean absent = value == null && field.nullable();
-            Object bound = absent ? null : required(value, field.type(), child(path, field.name()), field.range());
+            Object bound = absent
+                    ? null
+                    : field.blankValues() && value != null
+                            ? map(value, child(path, field.name()), true)
+                            : required(value, field.type(), child(path, field.name()), field.range());
             complete &= absent || bound != null;
             arguments.add(bound);
         }
@@ -150,14 +172,15 @@ final class Binder {
         return list.size() == items.size() ? List.copyOf(list) : null;
     }
 
-    private @Nullable Map<String, Object> map(Node node, String path) {
+    private @Nullable Map<String, Object> map(Node node, String path, boolean blankValues) {
         Map<String, Node> members = members(node, path);
         if (members == null) {
             return null;
         }
         Map<String, Object> map = new LinkedHashMap<>();
         members.forEach((name, value) -> {
-            Object text = required(value, String.class, child(path, name), null);
+            Object text =
+                    blankValues && Yaml.isNull(value) ? "" : required(value, String.class, child(path, name), null);
             if (text != null) {
                 map.put(name, text);
             }

@@ -10,4 +10,7 @@ import java.lang.annotation.Target;
 @Target(ElementType.RECORD_COMPONENT)
 @interface Default {
     String value();
+
+    /** In a resource that was written for Cloud Streams, where that differs. */
+    String cloudStreams() default "";
 }

@@ -11,6 +11,9 @@ import java.util.regex.Pattern;
  * @param ifUnset an error for a bus that is to run; a warning for a check made where the secrets are not
  */
 public record Placeholders(UnaryOperator<String> resolver, Finding.Severity ifUnset) {
+    /** Leaves them as they are. */
+    public static final Placeholders NONE = new Placeholders(text -> text, Finding.Severity.ERROR);
+
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{[^{}]*}}");
 
     String resolve(String text, String field, Source source) {

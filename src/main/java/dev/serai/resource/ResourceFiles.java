@@ -1,26 +1,21 @@
 package dev.serai.resource;
 
 import static dev.serai.event.Excerpt.quote;
+import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
 import dev.serai.event.Excerpt;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.Reader;
-import java.io.StringWriter;
-import java.nio.charset.CharacterCodingException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
@@ -33,8 +28,8 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
 public final class ResourceFiles {
     public static final String API_VERSION = "serai.dev/v1";
 
-    private static final String CLOUD_STREAMS = "cloud-streams.io/v1";
-    private static final long LARGEST_FILE = 16_000_000;
+    public static final String CLOUD_STREAMS = "cloud-streams.io/v1";
+
     private static final List<String> TOP_FIELDS = List.of("apiVersion", "kind", "metadata", "spec", "status");
     private static final List<Class<?>> KINDS = List.of(
             EngineSpec.class,
@@ -43,6 +38,7 @@ public final class ResourceFiles {
             EventTypeSpec.class,
             SchemaSpec.class,
             ClientSpec.class,
+            BrokerSpec.class,
             SubscriptionSpec.class,
             DeadLetterQueueSpec.class);
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?");
@@ -55,13 +51,10 @@ public final class ResourceFiles {
         this.placeholders = placeholders;
     }
 
-    /**
-     * Reads files, and the {@code .yaml}, {@code .yml} and {@code .json} files directly inside folders, in the order
-     * of their names. Hidden files are left out: editors and Kubernetes keep copies under such names.
-     */
-    public static ResourceFiles read(List<Path> paths, Placeholders placeholders) {
+    /** Placeholders are filled only in what comes from files. */
+    public static ResourceFiles read(List<Document> documents, Placeholders placeholders) {
         ResourceFiles read = new ResourceFiles(placeholders);
-        paths.forEach(read::path);
+        documents.forEach(read::file);
         return read;
     }
 
@@ -70,12 +63,20 @@ public final class ResourceFiles {
         return NAME.matcher(text).matches();
     }
 
+    public List<Resource<?>> all() {
+        return List.copyOf(resources);
+    }
+
     /** The resources of one kind, in the order that they were read. */
     public <S> List<Resource<S>> all(Class<S> kind) {
         return resources.stream()
                 .filter(resource -> kind.isInstance(resource.spec()))
                 .map(resource -> new Resource<>(
-                        resource.metadata(), kind.cast(resource.spec()), resource.source(), resource.cloudStreams()))
+                        resource.metadata(),
+                        kind.cast(resource.spec()),
+                        resource.written(),
+                        resource.source(),
+                        resource.cloudStreams()))
                 .toList();
     }
 
@@ -86,27 +87,18 @@ public final class ResourceFiles {
                 .toList();
     }
 
-    private void path(Path path) {
-        if (!Files.isDirectory(path)) {
-            file(path);
+    private void file(Document text) {
+        Path file = text.name();
+        if (text.flaw() != null) {
+            error(file, 0, text.flaw());
             return;
         }
-        try (Stream<Path> entries = Files.list(path)) {
-            entries.filter(entry -> entry.getFileName().toString().matches("(?i)[^.].*\\.(yaml|yml|json)"))
-                    .sorted()
-                    .forEach(this::file);
-        } catch (IOException e) {
-            error(path, 0, "cannot be listed: " + e);
-        }
-    }
-
-    private void file(Path file) {
         try {
-            for (Node document : Yaml.parse(text(file))) {
+            for (Node document : Yaml.parse(text.text())) {
                 if (document instanceof SequenceNode list) {
-                    list.getValue().forEach(item -> document(file, item));
+                    list.getValue().forEach(item -> document(text, item));
                 } else if (!Yaml.isNull(document)) {
-                    document(file, document);
+                    document(text, document);
                 }
             }
         } catch (MarkedYamlEngineException e) {
@@ -116,32 +108,14 @@ public final class ResourceFiles {
             error(file, 0, "not valid YAML or JSON: " + Excerpt.of(e));
         } catch (StackOverflowError e) {
             error(file, 0, "nests too deep to be read");
-        } catch (CharacterCodingException e) {
-            error(file, 0, "is not UTF-8; save it as UTF-8");
-        } catch (IOException e) {
-            error(file, 0, Files.exists(file) ? "cannot be read: " + Excerpt.of(e) : "there is no such file or folder");
         }
     }
 
-    private static String text(Path file) throws IOException {
-        if (Files.size(file) > LARGEST_FILE) {
-            throw new IOException("a file may have at most " + LARGEST_FILE + " bytes; split it");
-        }
-        StringWriter text = new StringWriter();
-        try (InputStream bytes = Files.newInputStream(file);
-                Reader reader = new YamlUnicodeReader(bytes)) {
-            reader.transferTo(text);
-        }
-        // JSON is YAML, but for the tabs that it may be indented with. It has no other raw tabs.
-        boolean json = file.toString().toLowerCase(Locale.ROOT).endsWith(".json");
-        return json ? text.toString().replace('\t', ' ') : text.toString();
-    }
-
-    private void document(Path file, Node document) {
-        Source source = new Source(file, findings);
+    private void document(Document text, Node document) {
+        Source source = new Source(text.name(), text.reach(), findings);
         source.place("", Yaml.line(document));
-        Binder binder = new Binder(source, placeholders);
-        boolean misnamed = isGatewayCalledBroker(document);
+        Binder binder = new Binder(source, text.reach() == Reach.ANYWHERE ? placeholders : Placeholders.NONE);
+        boolean misnamed = text.reach() == Reach.ANYWHERE && isGatewayCalledBroker(document);
         Class<?> kind = misnamed ? GatewaySpec.class : declaredKind(document);
         if (kind != null) {
             binder.expect(kind);
@@ -153,11 +127,16 @@ public final class ResourceFiles {
         String version = fields.containsKey("apiVersion")
                 ? binder.bind(fields.get("apiVersion"), String.class, "apiVersion")
                 : null;
-        boolean cloudStreams = CLOUD_STREAMS.equalsIgnoreCase(version) && kind == GatewaySpec.class;
+        boolean cloudStreams = CLOUD_STREAMS.equalsIgnoreCase(version)
+                && (kind == GatewaySpec.class || kind == BrokerSpec.class || kind == SubscriptionSpec.class);
+        if (cloudStreams) {
+            binder.useCloudStreamsDefaults();
+        }
         if (version != null && !version.equalsIgnoreCase(API_VERSION) && !cloudStreams) {
             source.error(
                     "apiVersion",
-                    "must be " + API_VERSION + ", or " + CLOUD_STREAMS + " for a Gateway, not " + quote(version));
+                    "must be " + API_VERSION + ", or " + CLOUD_STREAMS + " for a Gateway, Broker or Subscription, not "
+                            + quote(version));
         }
         if (misnamed) {
             source.warning("kind", "says Broker, and is read as the Gateway that its fields describe");
@@ -177,7 +156,10 @@ public final class ResourceFiles {
         }
         Object spec = kind == null ? null : binder.bind(fields.get("spec"), kind, "spec");
         if (metadata != null && spec != null) {
-            resources.add(new Resource<>(metadata, spec, source, cloudStreams));
+            // Only a spec without errors is known to be finite.
+            JsonNode written =
+                    source.hasErrors() ? NullNode.getInstance() : Yaml.plain(requireNonNull(fields.get("spec")));
+            resources.add(new Resource<>(metadata, spec, written, source, cloudStreams));
         }
     }
 
@@ -208,7 +190,7 @@ public final class ResourceFiles {
         return node instanceof ScalarNode scalar && scalar.getValue().equalsIgnoreCase(word);
     }
 
-    private static String kindName(Class<?> spec) {
+    static String kindName(Class<?> spec) {
         return spec.getSimpleName().replace("Spec", "");
     }
 

@@ -11,6 +11,9 @@ public record RetryPolicy(
         @Default("{}") Backoff backoffDuration,
         @Nullable CircuitBreaker circuitBreaker) {
 
+    /** For a subscriber without one, whose Broker has none. */
+    public static final RetryPolicy DEFAULT = Binder.defaults(RetryPolicy.class, "{circuitBreaker: {}}");
+
     public boolean retries(int status) {
         return statusCodes == null || statusCodes.contains(status);
     }

@@ -113,16 +113,22 @@ public final class Scalars {
             String name = Pattern.compile("_(.)")
                     .matcher(((Enum<?>) constant).name().toLowerCase(Locale.ROOT))
                     .replaceAll(letter -> letter.group(1).toUpperCase(Locale.ROOT));
-            if (name.equalsIgnoreCase(text)) {
+            if (name.equalsIgnoreCase(text.replace("-", ""))) {
                 return constant;
             }
-            names.add(name);
+            names.add(
+                    name.startsWith("by")
+                            ? ((Enum<?>) constant)
+                                    .name()
+                                    .toLowerCase(Locale.ROOT)
+                                    .replace('_', '-')
+                            : name);
         }
         throw new IllegalArgumentException("one of " + String.join(", ", names));
     }
 
     private static Object number(Class<?> type, String text, Range range) {
-        boolean whole = type != double.class;
+        boolean whole = type != double.class && type != Double.class;
         String expected = (whole ? "a whole number" : "a number")
                 + (range.max() >= Integer.MAX_VALUE
                         ? " of " + range.min() + " or more"

@@ -1,5 +1,6 @@
 package dev.serai.resource;
 
+import java.lang.reflect.AnnotatedParameterizedType;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
@@ -16,7 +17,9 @@ final class Shape {
             Type type,
             boolean nullable,
             @Nullable Node fallback,
-            @Nullable Range range) {}
+            @Nullable Node cloudStreams,
+            @Nullable Range range,
+            boolean blankValues) {}
 
     private static final ClassValue<Shape> SHAPES = new ClassValue<>() {
         @Override
@@ -80,6 +83,12 @@ final class Shape {
                 component.getGenericType(),
                 component.getAnnotatedType().isAnnotationPresent(Nullable.class),
                 fallback == null ? null : Yaml.parse(fallback.value()).get(0),
-                component.getAnnotation(Range.class));
+                fallback == null || fallback.cloudStreams().isEmpty()
+                        ? null
+                        : Yaml.parse(fallback.cloudStreams()).get(0),
+                component.getAnnotation(Range.class),
+                component.getAnnotatedType() instanceof AnnotatedParameterizedType generic
+                        && Stream.of(generic.getAnnotatedActualTypeArguments())
+                                .anyMatch(argument -> argument.isAnnotationPresent(Nullable.class)));
     }
 }

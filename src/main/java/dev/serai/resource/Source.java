@@ -18,9 +18,18 @@ public final class Source {
     private final Map<String, Integer> lines = new HashMap<>();
     private final Set<String> unresolved = new HashSet<>();
 
-    Source(Path file, Collection<Finding> findings) {
+    private boolean errors;
+
+    private final Reach reach;
+
+    Source(Path file, Reach reach, Collection<Finding> findings) {
+        this.reach = reach;
         this.file = file;
         this.findings = findings;
+    }
+
+    public Reach reach() {
+        return reach;
     }
 
     public void error(String field, String text) {
@@ -46,6 +55,10 @@ public final class Source {
         return file + ":" + line("");
     }
 
+    boolean hasErrors() {
+        return errors;
+    }
+
     void place(String field, int line) {
         lines.put(field, line);
     }
@@ -57,6 +70,7 @@ public final class Source {
     }
 
     private void report(Finding.Severity severity, String field, String text) {
+        errors |= severity == Finding.Severity.ERROR;
         if (!unresolved.contains(field)) {
             findings.add(new Finding(file, line(field), severity, field, text));
         }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.serai.event.MalformedEventException;
 import dev.serai.event.Trees;
 import java.math.BigDecimal;
@@ -13,8 +14,10 @@ import java.util.Optional;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
 import org.snakeyaml.engine.v2.exceptions.Mark;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 import org.snakeyaml.engine.v2.schema.CoreSchema;
 
@@ -54,6 +57,28 @@ final class Yaml {
                 : tag.equals(Tag.BOOL)
                         ? nodes.booleanNode(Boolean.parseBoolean(scalar.getValue()))
                         : nodes.textNode(scalar.getValue());
+    }
+
+    /** A node that has been bound, and so is known to be finite. A number that JSON lacks is text. */
+    static JsonNode plain(Node node) {
+        if (node instanceof MappingNode mapping) {
+            ObjectNode object = JsonNodeFactory.instance.objectNode();
+            mapping.getValue()
+                    .forEach(member ->
+                            object.set(((ScalarNode) member.getKeyNode()).getValue(), plain(member.getValueNode())));
+            return object;
+        }
+        if (node instanceof SequenceNode sequence) {
+            return JsonNodeFactory.instance
+                    .arrayNode()
+                    .addAll(sequence.getValue().stream().map(Yaml::plain).toList());
+        }
+        ScalarNode scalar = (ScalarNode) node;
+        try {
+            return json(scalar);
+        } catch (IllegalArgumentException e) {
+            return JsonNodeFactory.instance.textNode(scalar.getValue());
+        }
     }
 
     static int line(Node node) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.camel.DeadLetterChannel;
 import dev.serai.camel.SeraiComponent;
-import dev.serai.catalog.Catalog;
 import dev.serai.http.Listener;
 import java.net.URI;
 import java.time.Clock;
@@ -64,14 +63,14 @@ public final class Bootstrap implements CamelContextAware {
 
     private void open(CamelContext host) throws Exception {
         Settings read = Settings.of(host, overrides);
-        Catalog catalog = read.catalog(host);
+
         Clock clock = requireNonNullElse(host.getRegistry().lookupByNameAndType(CLOCK, Clock.class), Clock.systemUTC());
-        RunningBus opened = new RunningBus(read, catalog, host, clock);
+        RunningBus opened = new RunningBus(read, host, clock);
         settings = read;
         bus = opened;
         host.addComponent(SeraiComponent.SCHEME, new SeraiComponent(opened));
         host.getRegistry().bind(DeadLetterChannel.NAME, DeadLetterChannel.create());
-        PackedRoutes.loadMissing(host, read.name(), catalog);
+        PackedRoutes.loadMissing(host, read.name(), opened.catalog());
         host.addStartupListener(new ExtendedStartupListener() {
             @Override
             public void onCamelContextStarted(CamelContext started, boolean already) {}
@@ -84,6 +83,7 @@ public final class Bootstrap implements CamelContextAware {
     }
 
     private void listen(Settings read, RunningBus opened) {
+        opened.watch();
         if (read.address() != null) {
             listener = new Listener(read.address(), opened.served());
         }

@@ -4,7 +4,6 @@ import dev.serai.catalog.Catalog;
 import dev.serai.catalog.Engine;
 import dev.serai.catalog.Feed;
 import java.util.List;
-import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.builder.TemplatedRouteBuilder;
 import org.apache.camel.model.Model;
@@ -26,27 +25,45 @@ public final class PackedRoutes {
     }
 
     static void loadMissing(CamelContext context, String bus, Catalog catalog) throws Exception {
-        Model model = context.getCamelContextExtension().getContextPlugin(Model.class);
-        for (String name : Stream.concat(
-                        NAMES.stream(), catalog.feeds().stream().map(Feed::template))
-                .toList()) {
-            if (model.getRouteDefinition("serai-" + name) == null
-                    && model.getRouteTemplateDefinition("serai-" + name) == null) {
-                load(context, name);
-            }
+        for (String name : NAMES) {
+            loadIfMissing(context, name);
         }
-        for (Engine engine : catalog.engines()) {
-            TemplatedRouteBuilder.builder(context, ENGINE_TEMPLATE)
-                    .routeId(ENGINE_TEMPLATE + "-" + engine.name())
-                    .parameter("name", engine.name())
-                    .add();
-        }
+        catalog.engines().forEach(engine -> add(context, engine));
         for (Feed feed : catalog.feeds()) {
-            TemplatedRouteBuilder.builder(context, "serai-" + feed.template())
-                    .routeId("serai-feed-" + feed.key())
-                    .parameter("name", feed.key())
-                    .parameter("group", feed.group(bus))
-                    .add();
+            add(context, bus, feed);
+        }
+    }
+
+    static void add(CamelContext context, Engine engine) {
+        TemplatedRouteBuilder.builder(context, ENGINE_TEMPLATE)
+                .routeId(ENGINE_TEMPLATE + "-" + engine.name())
+                .parameter("name", engine.name())
+                .add();
+    }
+
+    static void add(CamelContext context, String bus, Feed feed) throws Exception {
+        loadIfMissing(context, feed.template());
+        TemplatedRouteBuilder.builder(context, "serai-" + feed.template())
+                .routeId(routeId(feed))
+                .parameter("name", feed.key())
+                .parameter("group", feed.group(bus))
+                .add();
+    }
+
+    static void remove(CamelContext context, Feed feed) throws Exception {
+        context.getRouteController().stopRoute(routeId(feed));
+        context.removeRoute(routeId(feed));
+    }
+
+    private static String routeId(Feed feed) {
+        return "serai-feed-" + feed.key();
+    }
+
+    private static void loadIfMissing(CamelContext context, String name) throws Exception {
+        Model model = context.getCamelContextExtension().getContextPlugin(Model.class);
+        if (model.getRouteDefinition("serai-" + name) == null
+                && model.getRouteTemplateDefinition("serai-" + name) == null) {
+            load(context, name);
         }
     }
 

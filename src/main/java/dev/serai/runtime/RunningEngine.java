@@ -1,15 +1,21 @@
 package dev.serai.runtime;
 
+import dev.serai.catalog.Catalog;
 import dev.serai.catalog.Engine;
 import dev.serai.catalog.Subscription;
 import dev.serai.concurrent.Threads;
 import dev.serai.delivery.EngineReader;
 import dev.serai.delivery.Positions;
+import dev.serai.delivery.Scheduler;
+import dev.serai.delivery.Steering;
 import dev.serai.delivery.Trimmer;
 import dev.serai.engine.AppendException;
 import dev.serai.engine.Log;
+import dev.serai.engine.UnusableEngineException;
 import dev.serai.event.Excerpt;
+import dev.serai.resource.EngineSpec;
 import java.time.Clock;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -18,6 +24,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,6 +35,7 @@ final class RunningEngine implements AutoCloseable {
 
     final Engine engine;
     final Log log;
+    final Steering steering;
 
     /** Completes once all that is appended from then on will be delivered. */
     final CompletableFuture<Void> ready = new CompletableFuture<>();
@@ -36,12 +44,13 @@ final class RunningEngine implements AutoCloseable {
     private final ScheduledExecutorService timer;
     private final AtomicReference<@Nullable EngineReader> reader = new AtomicReference<>();
 
-    RunningEngine(Engine engine, Log log, List<Subscription> subscriptions, Clock clock) {
+    RunningEngine(Engine engine, Log log, Catalog catalog, Scheduler scheduler, Clock clock) {
         this.engine = engine;
+        this.steering = new Steering(engine.name(), log, catalog, scheduler);
         this.log = log;
         this.trimmer = new Trimmer(engine, log, clock);
         this.timer = Executors.newSingleThreadScheduledExecutor(Threads.named("serai-trim-" + engine.name()));
-        ready.thenRunAsync(() -> reportStrays(subscriptions), timer);
+        ready.thenRunAsync(() -> reportStrays(catalog.subscriptions()), timer);
         if (engine.writable()) {
             ready.thenRun(() -> timer.scheduleWithFixedDelay(trimmer, 0, 1, TimeUnit.SECONDS));
         }
@@ -58,6 +67,37 @@ final class RunningEngine implements AutoCloseable {
             throw new AppendException(AppendException.Kind.UNAVAILABLE, why, null);
         }
         return log;
+    }
+
+    /** Throws an {@link IllegalArgumentException} for what cannot change while it runs, or a start that its log lacks. */
+    void check(Catalog before, Catalog next) {
+        Function<EngineSpec, List<?>> fixed = spec -> Arrays.asList(
+                spec.uri(),
+                spec.uri().hasType() ? spec.types() : null,
+                spec.format(),
+                spec.readOnly(),
+                spec.stream(),
+                spec.retention(),
+                spec.maxBytes(),
+                spec.defaults());
+        if (next.engines().stream()
+                .noneMatch(other -> other.name().equals(engine.name())
+                        && fixed.apply(other.spec()).equals(fixed.apply(engine.spec())))) {
+            throw new IllegalArgumentException("the engine " + engine.name()
+                    + " was removed or redefined, which takes a restart: events in it would be left behind");
+        }
+        try {
+            next.subscriptions().stream()
+                    .filter(each -> isReady()
+                            && !Optional.ofNullable(before.subscription(each.key()))
+                                    .map(Subscription::start)
+                                    .equals(Optional.of(each.start())))
+                    .forEach(each -> steering.check(each, each.start()));
+        } catch (UnusableEngineException e) {
+            throw new IllegalArgumentException(e.getMessage(), e);
+        } catch (RuntimeException away) {
+            LOG.debug("Engine {} cannot check the starts now", engine.name(), away);
+        }
     }
 
     void startReading(EngineReader next) {

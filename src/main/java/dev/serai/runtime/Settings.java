@@ -1,12 +1,13 @@
 package dev.serai.runtime;
 
-import dev.serai.catalog.Catalog;
-import dev.serai.catalog.Compilation;
 import dev.serai.event.Excerpt;
 import dev.serai.event.Limits;
 import dev.serai.http.Address;
-import dev.serai.resource.Finding;
+import dev.serai.operate.Configuration;
 import dev.serai.resource.ResourceFiles;
+import dev.serai.resource.Scalars;
+import dev.serai.store.Database;
+import dev.serai.store.Store;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,7 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.camel.CamelContext;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /**
  * A bus's Camel properties under {@code serai.}, which environment variables such as {@code SERAI_HTTP_PORT} also set.
@@ -27,12 +27,15 @@ public record Settings(
         String name,
         @Nullable Path config,
         Path data,
+        @Nullable String store,
         @Nullable Address address,
         Limits limits,
         int subscriptions,
         long publishBytes,
         long deliveryBytes,
-        Duration inlineDeadline) {
+        Duration inlineDeadline,
+        Duration ledgerRetention,
+        Duration runsRetention) {
 
     /** Throws an {@link IllegalArgumentException} that names a setting which is wrong. */
     public static Settings of(CamelContext context, Map<String, String> overrides) {
@@ -55,6 +58,7 @@ public record Settings(
                 name,
                 read.text("config").map(Path::of).orElse(null),
                 Path.of(read.text("data").orElse("data")),
+                read.store(),
                 read.text("http.port").isEmpty()
                         ? null
                         : new Address(
@@ -65,21 +69,23 @@ public record Settings(
                 (int) read.number("limits.subscriptions", 10_000, 1, 1_000_000),
                 read.number("limits.publish-bytes", leastPublishBytes, leastPublishBytes, Long.MAX_VALUE),
                 read.number("limits.delivery-bytes", 64_000_000, 1_000_000, Long.MAX_VALUE),
-                Duration.ofSeconds(read.number("limits.inline-seconds", 20, 1, 100)));
+                Duration.ofSeconds(read.number("limits.inline-seconds", 20, 1, 100)),
+                read.duration("ledger.retention"),
+                read.duration("runs.retention"));
     }
 
-    /** The resource files, compiled. Their warnings are logged, and their errors thrown. */
-    public Catalog catalog(CamelContext context) {
-        Compilation compilation = Compilation.of(
-                config == null ? List.of() : List.of(config), context, Finding.Severity.ERROR, subscriptions);
-        Catalog catalog = compilation.catalog();
-        if (catalog == null) {
-            throw new InvalidResourcesException(compilation.findings());
-        }
-        compilation
-                .findings()
-                .forEach(warning -> LoggerFactory.getLogger(Bootstrap.class).warn("{}", warning));
-        return catalog;
+    public Configuration configuration(CamelContext context) {
+        return new Configuration(config, context, subscriptions);
+    }
+
+    public Database openStore() {
+        return Store.open(store, data, name);
+    }
+
+    /** The store's URL may hold a password. */
+    @Override
+    public String toString() {
+        return name;
     }
 
     private record Reader(CamelContext context, Map<String, String> overrides) {
@@ -88,6 +94,24 @@ public record Settings(
                     .or(() -> context.getPropertiesComponent().resolveProperty("serai." + setting))
                     .map(String::strip)
                     .filter(text -> !text.isEmpty());
+        }
+
+        @Nullable
+        String store() {
+            String url = text("store").orElse(null);
+            if (url != null && !url.startsWith(Store.POSTGRES) && !url.startsWith(Store.SQLITE)) {
+                throw new IllegalArgumentException(
+                        "serai.store must be jdbc:postgresql://HOST/DATABASE?user=NAME or jdbc:sqlite:FILE");
+            }
+            return url;
+        }
+
+        Duration duration(String setting) {
+            try {
+                return Scalars.duration(text(setting).orElse("P7D"));
+            } catch (IllegalArgumentException e) {
+                throw new IllegalArgumentException("serai." + setting + " must be " + e.getMessage(), e);
+            }
         }
 
         Address.@Nullable Tls tls() {

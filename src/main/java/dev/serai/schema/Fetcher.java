@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.serai.concurrent.Threads;
 import dev.serai.event.MalformedEventException;
 import dev.serai.event.Trees;
+import dev.serai.resource.Reach;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -86,6 +87,11 @@ public final class Fetcher implements AutoCloseable {
         threads.shutdownNow();
     }
 
+    /** The declared schemas, or the prefixes, may have changed. */
+    public synchronized void forget() {
+        kept.clear();
+    }
+
     /** Once it is compiled nothing more is fetched, because validating must not block. */
     private Schema compile(String url, Prefixes prefixes, Map<String, JsonNode> declared, long deadline) {
         Map<String, JsonNode> documents = new ConcurrentHashMap<>(declared);
@@ -103,7 +109,7 @@ public final class Fetcher implements AutoCloseable {
                     throw failure.get();
                 }
                 try {
-                    documents.put(uri, download(uri, deadline));
+                    documents.put(uri, download(uri, prefixes.reach(), deadline));
                 } catch (RuntimeException e) {
                     failure.set(e);
                     throw e;
@@ -115,8 +121,9 @@ public final class Fetcher implements AutoCloseable {
                 "urn:serai:fetched", JsonNodeFactory.instance.objectNode().put("$ref", url), false);
     }
 
-    private JsonNode download(String url, long deadline) {
+    private JsonNode download(String url, Reach reach, long deadline) {
         try {
+            reach.resolve(String.valueOf(URI.create(url).getHost()));
             Duration left = Duration.ofNanos(Math.max(1, deadline - System.nanoTime()));
             HttpResponse<InputStream> response = client().send(
                             HttpRequest.newBuilder(URI.create(url))

@@ -1,11 +1,12 @@
 package dev.serai.schema;
 
+import dev.serai.resource.Reach;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The URLs that schemas may be fetched from. It looks nothing up. */
-public record Prefixes(List<String> prefixes) {
+public record Prefixes(List<String> prefixes, Reach reach) {
     /** What a server might read as a way out of the prefix: a dot segment in any spelling, or a backslash. */
     private static final Pattern ESCAPE = Pattern.compile("(?i).*(/(\\.|%2e){1,2}([/;?]|$)|%2f|%5c|%25|\\\\).*");
 

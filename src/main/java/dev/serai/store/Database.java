@@ -3,16 +3,13 @@ package dev.serai.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.serai.concurrent.Batcher;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import org.sqlite.SQLiteConfig;
 
-/** An SQLite file. Writes are grouped into one transaction, and complete only once that is synced. Thread-safe. */
+/** An SQL database. Writes are grouped into one transaction, and complete only once that is synced. Thread-safe. */
 public final class Database implements AutoCloseable {
     /** Work on the database. A write may be run again if its group fails, so it has no other effects. */
     @FunctionalInterface
@@ -38,37 +35,42 @@ public final class Database implements AutoCloseable {
         }
     }
 
-    private final Path file;
+    private final Dialect dialect;
     private final Sql writer;
     private final Sql reader;
     private final Batcher<Write<?>> writes;
+    private boolean closed;
 
     /**
-     * Opens or creates the file. Migration n, counted from 1, holds the statements that make version n of version
-     * n - 1. A file of a version beyond the last is refused untouched.
+     * Opens or creates an SQLite file. Migration n, counted from 1, holds the statements that make version n of version
+     * n - 1. A database of a version beyond the last is refused untouched.
      */
     public Database(Path file, List<List<String>> migrations) {
-        this.file = file;
+        this(new Dialect.Sqlite(file), migrations);
+    }
+
+    Database(Dialect dialect, List<List<String>> migrations) {
+        this.dialect = dialect;
+        writer = new Sql(dialect);
+        reader = new Sql(dialect);
         try {
-            Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
-            writer = connect(file);
-            try {
-                migrate(migrations);
-                reader = connect(file);
-            } catch (SQLException e) {
-                writer.close();
-                throw e;
-            }
-        } catch (SQLException | IOException e) {
-            throw new StoreException(file, e);
+            migrate(migrations);
+        } catch (SQLException e) {
+            writer.disconnect();
+            throw new StoreException(dialect, e);
         }
-        writes = new Batcher<>("serai-" + file.getFileName(), this::commit);
+        writes = new Batcher<>("serai-store", this::commit);
+    }
+
+    /** Whether other instances can use it too. */
+    public boolean isShared() {
+        return dialect.isShared();
     }
 
     public <T> CompletableFuture<T> write(Work<T> work) {
         Write<T> write = new Write<>(work);
         if (!writes.offer(write)) {
-            write.done.completeExceptionally(new StoreException(file, new SQLException("the database is closed")));
+            write.done.completeExceptionally(new StoreException(dialect, new SQLException("the database is closed")));
         }
         return write.done;
     }
@@ -77,14 +79,13 @@ public final class Database implements AutoCloseable {
     public <T> T read(Work<T> work) {
         synchronized (reader) {
             try {
-                try {
-                    return work.run(reader);
-                } catch (SQLException e) {
-                    reader.forgetStatements();
-                    throw e;
+                if (closed) {
+                    throw new SQLException("the database is closed");
                 }
+                return work.run(reader);
             } catch (SQLException e) {
-                throw new StoreException(file, e);
+                reader.disconnect();
+                throw new StoreException(dialect, e);
             }
         }
     }
@@ -93,69 +94,43 @@ public final class Database implements AutoCloseable {
     public void close() {
         writes.close();
         synchronized (reader) {
-            try {
-                reader.close();
-                writer.close();
-            } catch (SQLException e) {
-                throw new StoreException(file, e);
-            }
+            closed = true;
+            reader.disconnect();
+            writer.disconnect();
         }
     }
 
-    private static Sql connect(Path file) throws SQLException {
-        SQLiteConfig config = new SQLiteConfig();
-        config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
-        config.enableFullSync(true);
-        config.setBusyTimeout(10_000);
-        config.setGetGeneratedKeys(false);
-        // As a URI, a path may hold characters that the driver would take for options.
-        return new Sql(
-                config.createConnection("jdbc:sqlite:" + file.toAbsolutePath().toUri()));
-    }
-
     private void migrate(List<List<String>> migrations) throws SQLException {
-        long found = writer.number("PRAGMA user_version");
+        long found = dialect.format(writer);
         if (found > migrations.size()) {
             throw new SQLException("it has format " + found + " and this Serai reads up to " + migrations.size()
                     + "; run the newer Serai that wrote it");
         }
-        writer.execute("PRAGMA journal_mode = WAL");
-        writer.execute("BEGIN IMMEDIATE");
-        for (int version = (int) writer.number("PRAGMA user_version"); version < migrations.size(); version++) {
-            for (String statement : migrations.get(version)) {
-                writer.execute(statement);
-            }
-            writer.execute("PRAGMA user_version = " + (version + 1));
+        dialect.beginMigration(writer);
+        for (int version = (int) dialect.format(writer); version < migrations.size(); version++) {
+            dialect.migrate(writer, migrations.get(version), version + 1);
         }
         writer.execute("COMMIT");
     }
 
     private void commit(List<Write<?>> group) {
+        boolean begun = false;
         try {
-            writer.update("BEGIN IMMEDIATE");
+            writer.update(dialect.begin());
+            begun = true;
             for (Write<?> write : group) {
                 write.run(writer);
             }
             writer.update("COMMIT");
         } catch (SQLException | RuntimeException e) {
-            rollBack(e);
-            if (group.size() == 1) {
-                group.get(0).done.completeExceptionally(new StoreException(file, e));
-            } else {
+            writer.disconnect();
+            if (begun && group.size() > 1) {
                 group.forEach(write -> commit(List.of(write)));
+            } else {
+                group.forEach(write -> write.done.completeExceptionally(new StoreException(dialect, e)));
             }
             return;
         }
         group.forEach(Write::complete);
-    }
-
-    private void rollBack(Exception cause) {
-        try {
-            writer.forgetStatements();
-            writer.execute("ROLLBACK");
-        } catch (SQLException e) {
-            // After some faults, a full disk among them, SQLite has rolled back already.
-            cause.addSuppressed(e);
-        }
     }
 }

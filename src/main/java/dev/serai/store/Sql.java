@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** One connection with its prepared statements. For one thread at a time. */
+/** One connection with its prepared statements. It connects when it is used. For one thread at a time. */
 public final class Sql {
     /** Reads the row that the result set stands on. */
     @FunctionalInterface
@@ -19,13 +19,15 @@ public final class Sql {
         T read(ResultSet row) throws SQLException;
     }
 
-    private final Connection connection;
+    private final Dialect dialect;
 
-    /** Bounded, because every statement's text is a constant. */
+    /** Bounded, because every statement's text is one of a few. */
     private final Map<String, PreparedStatement> statements = new HashMap<>();
 
-    Sql(Connection connection) {
-        this.connection = connection;
+    private @Nullable Connection connection;
+
+    Sql(Dialect dialect) {
+        this.dialect = dialect;
     }
 
     /** Returns the number of rows changed. */
@@ -55,32 +57,39 @@ public final class Sql {
 
     /** Runs a statement without arguments or results. */
     void execute(String sql) throws SQLException {
-        try (Statement statement = connection.createStatement()) {
+        try (Statement statement = connection().createStatement()) {
             statement.execute(sql);
         }
     }
 
-    /** The driver closes a statement that has failed, so none is used again after a failure. */
-    void forgetStatements() throws SQLException {
-        List<PreparedStatement> old = List.copyOf(statements.values());
+    /** Rolls back what is not committed. After any failure that is also the way to a connection that works. */
+    void disconnect() {
+        Connection old = connection;
+        connection = null;
         statements.clear();
-        for (PreparedStatement statement : old) {
-            statement.close();
+        try {
+            if (old != null) {
+                old.close();
+            }
+        } catch (SQLException broken) {
+            // Nothing more can be done with it.
         }
     }
 
-    void close() throws SQLException {
-        connection.close();
+    private Connection connection() throws SQLException {
+        connection = connection != null ? connection : dialect.connect();
+        return connection;
     }
 
     private PreparedStatement prepare(String sql, @Nullable Object[] arguments) throws SQLException {
         PreparedStatement statement = statements.get(sql);
         if (statement == null) {
-            statement = connection.prepareStatement(sql);
+            statement = connection().prepareStatement(sql);
             statements.put(sql, statement);
         }
         for (int i = 0; i < arguments.length; i++) {
-            statement.setObject(i + 1, arguments[i]);
+            // PostgreSQL's text cannot hold that character.
+            statement.setObject(i + 1, arguments[i] instanceof String text ? text.replace('\0', ' ') : arguments[i]);
         }
         return statement;
     }

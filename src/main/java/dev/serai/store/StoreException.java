@@ -1,13 +1,12 @@
 package dev.serai.store;
 
 import dev.serai.event.Excerpt;
-import java.nio.file.Path;
 
 /** A database could not be opened, read or written. */
 public final class StoreException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    StoreException(Path file, Exception cause) {
-        super(file + ": " + Excerpt.of(cause), cause);
+    StoreException(Dialect database, Exception cause) {
+        super(database + ": " + Excerpt.of(cause), cause);
     }
 }

@@ -45,7 +45,7 @@ final class Admitting {
     private Event admit(String structured, Instant now) {
         Clock clock = Clock.fixed(now, ZoneOffset.UTC);
         try (Fetcher fetcher = new Fetcher(clock)) {
-            return new Admission(catalog.namespaces(), Limits.DEFAULT, clock, fetcher, new GeneratedSchemas(null))
+            return new Admission(catalog::namespaces, Limits.DEFAULT, clock, fetcher, new GeneratedSchemas(null))
                     .admit(
                             List.of(Events.parse(structured)),
                             Caller.of(Caller.Kind.LOCAL, "default", "test"),

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.serai.resource.Finding;
+import dev.serai.resource.Reach;
 import dev.serai.schema.Prefixes;
 import dev.serai.testing.Events;
 import dev.serai.testing.Shared;
@@ -168,9 +169,11 @@ class ValidationTest {
         "https://other.test@evil.test/,false", "http://other.test/a.json,false"
     })
     void aPrefixCannotBeLeft(String url, boolean allowed) {
-        Prefixes prefixes = new Prefixes(Stream.of("https://schemas.test/orders/", "https://other.test")
-                .map(Prefixes::check)
-                .toList());
+        Prefixes prefixes = new Prefixes(
+                Stream.of("https://schemas.test/orders/", "https://other.test")
+                        .map(Prefixes::check)
+                        .toList(),
+                Reach.ANYWHERE);
 
         assertThat(prefixes.allow(url)).isEqualTo(allowed);
     }

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
@@ -130,6 +131,34 @@ public final class Bench implements Callable<Integer> {
                         stockPublishes,
                         null,
                         serai(() -> rig.seraiPublishes(events, false, "")))));
+        all.add(new Workload(
+                "W5",
+                "as W1s, with mode: batch",
+                6,
+                stockDrains,
+                null,
+                serai(() -> rig.seraiDrains(structured, 1, "", "mode: batch"))));
+        all.add(new Workload(
+                "deduplicate",
+                "as W1, with deduplicate: true",
+                0.7,
+                w1,
+                null,
+                serai(() -> rig.seraiDrains(one, 1, "deduplicate: true", "mode: binary"))));
+        new TreeMap<>(Map.of(
+                        "types",
+                        "types: [shop.type#]",
+                        "attributes",
+                        "filters: [{exact: {source: 'https://shop.example/orders'}}, {suffix: {type: e#}}]",
+                        "payload",
+                        "filters: [{payload: {region: r#}}]"))
+                .forEach((kind, spec) -> all.add(new Workload(
+                        "many-" + kind,
+                        "10,000 subscriptions on " + kind,
+                        0.8,
+                        new Workload.Run("with 100", () -> rig.seraiDrains(one, Orders.TYPES, spec, "mode: binary")),
+                        null,
+                        serai(() -> rig.seraiDrains(one, 10_000, spec, "mode: binary")))));
         all.addAll(new LocalRig(events / 2).workloads(w1));
         Stream.of(
                         new EngineRig("kafka", () -> new KafkaServer(Rig.MEMORY, Child.freePort()), events),

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.StringJoiner;
+import java.util.function.IntConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -17,6 +18,7 @@ final class Orders {
     static final int KEYS = 1000;
     static final int TYPES = 100;
 
+    private static final int LEAST_BYTES = 1100;
     static final String BLANK_ID = "ev-00000000";
 
     private static final List<byte[]> BLANKS = IntStream.range(0, KEYS)
@@ -132,6 +134,16 @@ final class Orders {
             }
         }
         return -1;
+    }
+
+    /** The numbers of all ids in a batch. Its events are so long that most of each need not be looked at. */
+    static void findIds(byte[] bytes, int from, int to, IntConsumer found) {
+        for (int i = from; i + 3 < to; i++) {
+            if (bytes[i + 2] == '-' && bytes[i + 1] == 'v' && bytes[i] == 'e') {
+                found.accept(number(bytes, i + 3, to));
+                i += LEAST_BYTES;
+            }
+        }
     }
 
     static int number(byte[] bytes, int from, int to) {

@@ -57,6 +57,22 @@ final class Rig implements AutoCloseable {
                         serai(engine(kafka.uri(topic), "structured") + subscriptions(drain, url), Child.freePort()));
     }
 
+    /** Each of so many subscriptions has these further fields, in which {@code #} is its number. The events match the first hundred. */
+    Result seraiDrains(Drain drain, int subscriptions, String spec, String subscriber) throws IOException {
+        return drains(
+                drain,
+                (topic, url) -> serai(
+                        engine(kafka.uri(topic), "structured")
+                                + IntStream.range(0, subscriptions)
+                                        .mapToObj(n -> Yamls.subscription(
+                                                "s" + n,
+                                                url,
+                                                "stream: {offset: 0}, " + spec.replace("#", String.valueOf(n)),
+                                                subscriber))
+                                        .collect(Collectors.joining()),
+                        Child.freePort()));
+    }
+
     Result stockPublishes(int events) throws IOException {
         return publishes(events, true, (topic, port) -> stock("publish", kafka.uri(topic), String.valueOf(port)));
     }

@@ -88,7 +88,11 @@ final class Sink implements AutoCloseable {
 
     private void read(HttpReader connection) throws IOException {
         boolean open = connection.read((bytes, from, to) -> {
-            tally.count(Orders.findId(bytes, from, to));
+            if (bytes[to - 1] == ']') {
+                Orders.findIds(bytes, from, to, tally::count);
+            } else {
+                tally.count(Orders.findId(bytes, from, to));
+            }
             if (delay == 0) {
                 answer(connection.channel);
             } else {

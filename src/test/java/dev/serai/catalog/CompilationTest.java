@@ -59,10 +59,10 @@ class CompilationTest {
         Subscription subscription = catalog.subscriptions().get(0);
         assertThat(catalog.engines()).extracting(Engine::name).containsExactly("local");
         assertThat(subscription.start()).isEqualTo(Start.NEW_EVENTS);
-        assertThat(subscription.ordering()).isEqualTo(SubscriptionSpec.Ordering.KEY);
-        assertThat(subscription.concurrency()).isEqualTo(16);
+        assertThat(subscription.spec().ordering()).isEqualTo(SubscriptionSpec.Ordering.KEY);
+        assertThat(subscription.spec().concurrency()).isEqualTo(16);
         assertThat(subscription.subscriber().timeout()).isEqualTo(Duration.ofSeconds(30));
-        assertThat(subscription.subscriber().retryPolicy())
+        assertThat(subscription.retryPolicy())
                 .isEqualTo(new RetryPolicy(
                         3,
                         null,
@@ -75,7 +75,7 @@ class CompilationTest {
     void aGivenPolicyHasABreakerOnlyIfItNamesOne() {
         Catalog catalog = compile(subscription("s", "log:a", "", "retryPolicy: {maxAttempts: 5}"))
                 .catalog();
-        assertThat(catalog.subscriptions().get(0).subscriber().retryPolicy().circuitBreaker())
+        assertThat(catalog.subscriptions().get(0).retryPolicy().circuitBreaker())
                 .isNull();
     }
 
@@ -97,7 +97,10 @@ class CompilationTest {
         for (byte[] variant : variants) {
             Files.write(folder.resolve("bus.yaml"), variant);
             assertThat(compile().findings()).isEmpty();
-            assertThat(compile().catalog().subscriptions()).isEqualTo(clean);
+            assertThat(compile().catalog().subscriptions())
+                    .singleElement()
+                    .returns(clean.get(0).spec(), Subscription::spec)
+                    .returns(clean.get(0).metadata(), Subscription::metadata);
         }
     }
 
@@ -137,12 +140,12 @@ class CompilationTest {
         String file = folder.resolve("bus.yaml").toString();
         Compilation compilation = compile(CLEAN.replace("ordering: strict", "ordering: fifo\n  timeout: PT1S")
                 .replace("uri:", "url:")
-                .replace("- prefix", "- sql"));
+                .replace("- prefix", "- xpath"));
         assertThat(compilation.catalog()).isNull();
         assertThat(compilation.findings().stream().map(Finding::toString))
                 .containsExactly(
                         file
-                                + ":8: error: spec.filters[0].sql: unknown field; the fields here are exact, prefix, suffix, all, any, not",
+                                + ":8: error: spec.filters[0].xpath: unknown field; the fields here are exact, prefix, suffix, all, any, not, sql, payload, pattern",
                         file + ":9: error: spec.ordering: must be one of key, strict, none, not 'fifo'",
                         file + ":10: error: spec.timeout: unknown field; it belongs at spec.subscriber.timeout",
                         file + ":11: error: spec.subscriber.uri: missing; this field is required",
@@ -283,11 +286,11 @@ class CompilationTest {
         Catalog catalog = compile(subscription("s", "log:a") + subscription("s, namespace: blue", "log:a"))
                 .catalog();
         Event event = Events.parse(Events.structured("1", "t", ""));
-        assertThat(catalog.route(event)).extracting(Subscription::key).containsExactly("default/s");
-        assertThat(catalog.route(event.with(Event.NAMESPACE, "blue")))
+        assertThat(catalog.route(event).all()).extracting(Subscription::key).containsExactly("default/s");
+        assertThat(catalog.route(event.with(Event.NAMESPACE, "blue")).all())
                 .extracting(Subscription::key)
                 .containsExactly("blue/s");
-        assertThat(catalog.route(event.with(Event.NAMESPACE, "red"))).isEmpty();
+        assertThat(catalog.route(event.with(Event.NAMESPACE, "red")).all()).isEmpty();
     }
 
     @Test

@@ -17,6 +17,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -45,7 +46,9 @@ class ClaimsTest {
         instance(subscriptions);
         append(5);
         Claims.Resume resume = claim(instance(subscriptions));
-        assertThat(resume.positions()).as("the last is for malformed records").isEqualTo(positions(10, 0, 3, 0));
+        assertThat(resume.seats().stream().map(Seat::position).toList())
+                .as("the last is for malformed records")
+                .isEqualTo(positions(10, 0, 3, 0));
         assertThat(resume.head()).isEqualTo(Position.of(10));
     }
 
@@ -53,53 +56,64 @@ class ClaimsTest {
     void anOwnerKeepsThePositionsOfSubscriptionsThatItDoesNotKnow() {
         settle(instance(starting("a", 0), starting("b", 0)), 4, 2, 4);
         settle(instance(starting("a", 0)), 9, 9);
-        assertThat(claim(instance(starting("b", 0), starting("a", 0))).positions())
+        assertThat(claim(instance(starting("b", 0), starting("a", 0))).seats().stream()
+                        .map(Seat::position)
+                        .toList())
                 .isEqualTo(positions(2, 9, 9));
     }
 
     @Test
     void anOldInstanceDoesNotMoveTheLogPastANewSubscription() {
-        Claims old = instance(starting("a", 0));
+        Instance old = instance(starting("a", 0));
         claim(old);
-        Claims newer = instance(starting("a", 0), starting("b", -1));
+        Instance newer = instance(starting("a", 0), starting("b", -1));
         append(5);
-        old.update(PARTITION, positions(15, 15));
-        assertThat(old.save()).isTrue();
-        assertThat(claim(newer).positions()).isEqualTo(positions(15, 10, 15));
+        old.update(positions(15, 15));
+        assertThat(old.claims().save()).isTrue();
+        assertThat(claim(newer).seats().stream().map(Seat::position).toList()).isEqualTo(positions(15, 10, 15));
     }
 
     @Test
     void aClaimFencesTheOwnerBefore() {
-        Claims first = instance(starting("a", 0));
+        Instance first = instance(starting("a", 0));
         claim(first);
         settle(instance(starting("a", 0)), 3, 3);
-        first.update(PARTITION, positions(8, 8));
-        assertThat(first.save()).isFalse();
-        assertThat(claim(instance(starting("a", 0))).positions()).isEqualTo(positions(3, 3));
+        first.update(positions(8, 8));
+        assertThat(first.claims().save()).isFalse();
+        assertThat(claim(instance(starting("a", 0))).seats().stream()
+                        .map(Seat::position)
+                        .toList())
+                .isEqualTo(positions(3, 3));
     }
 
     @Test
     void aWriteWhoseAnswerWasLostDoesNotFenceItsOwner() {
-        Claims owner = instance(starting("a", 0));
+        Instance owner = instance(starting("a", 0));
         claim(owner);
         log.state().write(log.state().read("checkpoint/"));
-        owner.update(PARTITION, positions(8, 8));
-        assertThat(owner.save()).isTrue();
-        assertThat(claim(instance(starting("a", 0))).positions()).isEqualTo(positions(8, 8));
+        owner.update(positions(8, 8));
+        assertThat(owner.claims().save()).isTrue();
+        assertThat(claim(instance(starting("a", 0))).seats().stream()
+                        .map(Seat::position)
+                        .toList())
+                .isEqualTo(positions(8, 8));
     }
 
     @Test
     void changingTheStreamRewindsAndAnOldInstanceFollows() {
-        Claims old = instance(starting("a", -1));
+        Instance old = instance(starting("a", -1));
         settle(old, 10, 10);
         instance(starting("a", 2));
-        assertThat(claim(old).positions().get(0)).isEqualTo(Position.of(2));
+        assertThat(claim(old).seats().get(0).position()).isEqualTo(Position.of(2));
     }
 
     @Test
     void aPositionPastTheEndOfAReplacedLogStartsOver() {
         settle(instance(starting("a", 0)), 500, 500);
-        assertThat(claim(instance(starting("a", 0))).positions()).isEqualTo(positions(0, 0));
+        assertThat(claim(instance(starting("a", 0))).seats().stream()
+                        .map(Seat::position)
+                        .toList())
+                .isEqualTo(positions(0, 0));
     }
 
     @Test
@@ -124,14 +138,38 @@ class ClaimsTest {
                 .containsEntry(4L, Position.of(77).at(2))
                 .containsEntry(8L, Position.of(8812));
         assertThat(parsed.format()).isEqualTo(checkpoint);
-        assertThat(new Enrolment(4, "offset -1", Map.of("orders-0", Position.of(12))).format())
+        assertThat(Enrolment.fresh("offset -1", Map.of("orders-0", Position.of(12)), false)
+                        .numbered(4)
+                        .format())
                 .isEqualTo("{\"format\":1,\"serial\":4,\"start\":\"offset -1\",\"positions\":{\"orders-0\":\"12\"}}");
     }
 
-    private Claims instance(Subscription... subscriptions) {
-        Roster roster = new Roster(log, List.of(subscriptions), Clock.systemUTC());
-        roster.enrol();
-        return new Claims("main", log, roster, List.of(subscriptions));
+    private record Instance(Claims claims, Roster roster, List<Subscription> subscriptions) {
+        void update(List<Position> positions) {
+            List<Roster.Member> members = roster.current(subscriptions).members();
+            claims.update(
+                    PARTITION,
+                    IntStream.range(0, members.size())
+                            .boxed()
+                            .collect(Collectors.toMap(i -> members.get(i).serial(), positions::get)));
+        }
+    }
+
+    @Test
+    void aReloadWithTheSameStreamDoesNotUndoANewerInstancesRewind() {
+        Subscription old = starting("a", -1);
+        instance(old);
+        Instance newer = instance(starting("a", 2));
+
+        new Roster(log, Clock.systemUTC()).enrol(List.of(old), key -> old);
+
+        assertThat(claim(newer).head()).isEqualTo(Position.of(2));
+    }
+
+    private Instance instance(Subscription... subscriptions) {
+        Roster roster = new Roster(log, Clock.systemUTC());
+        roster.enrol(List.of(subscriptions), key -> null);
+        return new Instance(new Claims("main", log), roster, List.of(subscriptions));
     }
 
     private void append(int count) {
@@ -139,14 +177,17 @@ class ClaimsTest {
                 .join();
     }
 
-    private static Claims.Resume claim(Claims instance) {
-        return instance.claim(Set.of(PARTITION)).get(PARTITION);
+    private static Claims.Resume claim(Instance instance) {
+        instance.claims().release(Set.of(PARTITION));
+        return instance.claims()
+                .claim(Set.of(PARTITION), () -> instance.roster().current(instance.subscriptions()))
+                .get(PARTITION);
     }
 
-    private static void settle(Claims instance, int... offsets) {
+    private static void settle(Instance instance, int... offsets) {
         claim(instance);
-        instance.update(PARTITION, positions(offsets));
-        assertThat(instance.save()).isTrue();
+        instance.update(positions(offsets));
+        assertThat(instance.claims().save()).isTrue();
     }
 
     private static List<Position> positions(int... offsets) {
@@ -154,8 +195,7 @@ class ClaimsTest {
     }
 
     private static Subscription starting(String name, long offset) {
-        Subscription plain = Simulation.subscription(0, SubscriptionSpec.Ordering.KEY, 1, Simulation.DEFAULT_POLICY);
-        return new Subscription(
-                0, "default", name, plain.filter(), new Start.Offset(offset), plain.ordering(), 1, plain.subscriber());
+        return Simulation.subscription(
+                name, SubscriptionSpec.Ordering.KEY, 1, Simulation.DEFAULT_POLICY, null, new Start.Offset(offset));
     }
 }

@@ -12,6 +12,7 @@ import dev.serai.resource.SubscriptionSpec.Ordering;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -133,7 +134,8 @@ class DetachTest {
         bus.owned = true;
         bus.runFor(Duration.ofMillis(500));
         assertThat(bus.calls).hasSize(2);
-        assertThat(bus.partition(0).close()).containsExactly(Position.of(0), Position.of(0), Position.of(1));
+        assertThat(new TreeMap<>(bus.partition(0).close()).values())
+                .containsExactly(Position.of(0), Position.of(0), Position.of(1));
         bus.runFor(Duration.ofHours(1));
         assertThat(bus.calls).hasSize(2);
     }

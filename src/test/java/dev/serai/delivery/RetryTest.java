@@ -3,6 +3,7 @@ package dev.serai.delivery;
 import static dev.serai.delivery.Simulation.DEFAULT_POLICY;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.serai.catalog.Start;
 import dev.serai.deadletter.DeadLetter;
 import dev.serai.deadletter.Failure;
 import dev.serai.delivery.subscriber.Reply;
@@ -138,7 +139,7 @@ class RetryTest {
         bus.runFor(Duration.ofDays(3));
         assertThat(bus.calls).hasSize(3);
         assertThat(bus.letters).isEmpty();
-        assertThat(bus.partition(0).close().get(0)).isEqualTo(Position.of(2));
+        assertThat(bus.partition(0).close().get(0L)).isEqualTo(Position.of(2));
     }
 
     @Test
@@ -163,5 +164,22 @@ class RetryTest {
     private static Simulation bus(RetryPolicy policy) {
         return new Simulation(
                 1, 64_000_000, 1, List.of(Simulation.subscription(0, SubscriptionSpec.Ordering.KEY, 16, policy)));
+    }
+
+    @Test
+    void aRateLimitIsSharedAsThePartitionsAre() {
+        Simulation bus = new Simulation(
+                1,
+                64_000_000,
+                1,
+                List.of(Simulation.subscription(
+                        "s0", SubscriptionSpec.Ordering.KEY, 16, Simulation.DEFAULT_POLICY, 50.0, Start.NEW_EVENTS)));
+        bus.appendForAll(2000, 100);
+
+        bus.runFor(Duration.ofSeconds(10));
+        assertThat(bus.calls).hasSizeBetween(499, 502);
+        bus.own(1, 2);
+        bus.runFor(Duration.ofSeconds(10));
+        assertThat(bus.calls).hasSizeBetween(749, 753);
     }
 }

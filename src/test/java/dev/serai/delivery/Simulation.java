@@ -6,15 +6,20 @@ import dev.serai.deadletter.DeadLetter;
 import dev.serai.deadletter.Failure;
 import dev.serai.delivery.subscriber.Parcel;
 import dev.serai.delivery.subscriber.Reply;
+import dev.serai.delivery.subscriber.Target;
 import dev.serai.engine.LogRecord;
 import dev.serai.engine.Position;
 import dev.serai.event.Binding;
+import dev.serai.event.Limits;
 import dev.serai.event.RawRecord;
 import dev.serai.filter.Filter;
+import dev.serai.filter.FilterIndex;
 import dev.serai.resource.EndpointUri;
+import dev.serai.resource.Metadata;
+import dev.serai.resource.Reach;
 import dev.serai.resource.RetryPolicy;
-import dev.serai.resource.RetryPolicy.Backoff;
 import dev.serai.resource.SubscriberSpec;
+import dev.serai.resource.SubscriptionSpec;
 import dev.serai.resource.SubscriptionSpec.Ordering;
 import dev.serai.testing.Events;
 import java.io.IOException;
@@ -22,8 +27,6 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.BitSet;
-import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -34,6 +37,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -55,11 +59,7 @@ final class Simulation implements Partition.Source {
         Reply answer(int subscription, int event);
     }
 
-    static final RetryPolicy DEFAULT_POLICY = new RetryPolicy(
-            3,
-            null,
-            new Backoff(Backoff.Type.EXPONENTIAL, Duration.ofSeconds(1), 2, Duration.ofHours(1)),
-            new RetryPolicy.CircuitBreaker(10, Duration.ofSeconds(10), Duration.ofHours(24)));
+    static final RetryPolicy DEFAULT_POLICY = RetryPolicy.DEFAULT;
 
     private record Entry(int id, String key, int partition, Position position, List<Subscription> matches) {}
 
@@ -96,13 +96,18 @@ final class Simulation implements Partition.Source {
         this.inFlight = new int[subscriptions.size()];
         Executor readers = task -> loop.after(Duration.ofMillis(random.nextInt(20)), task);
         scheduler = new Scheduler(
-                subscriptions,
-                subscription -> (parcel, done) -> call(subscription, parcel, done),
+                Limits.DEFAULT,
                 budget,
+                null,
+                runs -> CompletableFuture.completedFuture(null),
                 loop,
                 readers,
                 Clock.systemUTC(),
                 random);
+        scheduler.configure(subscriptions.stream()
+                .map(subscription -> new Target(subscription, (parcel, done) -> call(subscription, parcel, done), null))
+                .toList());
+        loop.runFor(Duration.ZERO);
         inbox = scheduler.newInbox();
         scheduler.deliverThrough(this::route);
         for (int window = 0; window <= subscriptions.size(); window++) {
@@ -113,36 +118,88 @@ final class Simulation implements Partition.Source {
         for (int i = 0; i < partitionCount; i++) {
             logs.add(new ArrayList<>());
             partitions.add(new Partition(String.valueOf(i), this, scheduler, Position.of(0), Position.of(0)));
-            partitions.get(i).open(Collections.nCopies(subscriptions.size() + 1, Position.of(0)), new BitSet());
+            partitions
+                    .get(i)
+                    .seat(IntStream.rangeClosed(0, subscriptions.size())
+                            .mapToObj(window -> new Seat(
+                                    window == subscriptions.size()
+                                            ? Roster.MALFORMED
+                                            : subscriptions.get(window).key(),
+                                    window,
+                                    Position.of(0),
+                                    false,
+                                    null))
+                            .toList());
         }
     }
 
     static Subscription subscription(int ordinal, Ordering ordering, int concurrency, RetryPolicy policy) {
+        return subscription("s" + ordinal, ordering, concurrency, policy, null, Start.NEW_EVENTS);
+    }
+
+    static Subscription subscription(
+            String name, Ordering ordering, int concurrency, RetryPolicy policy, Double rate, Start start) {
         SubscriberSpec subscriber = new SubscriberSpec(
-                new EndpointUri("log:s"), SubscriberSpec.Mode.STRUCTURED, Duration.ofSeconds(30), Map.of(), policy);
-        return new Subscription(
-                ordinal,
-                "default",
-                "s" + ordinal,
-                new Filter.All(List.of()),
-                Start.NEW_EVENTS,
+                new EndpointUri("log:s"),
+                SubscriberSpec.Mode.STRUCTURED,
+                Duration.ofSeconds(30),
+                rate,
+                Map.of(),
+                List.of(),
+                policy);
+        SubscriptionSpec spec = new SubscriptionSpec(
+                null,
+                null,
+                null,
+                List.of(),
+                null,
+                null,
                 ordering,
                 concurrency,
+                false,
+                SubscriptionSpec.OnFailure.DEAD_LETTER,
+                false,
                 subscriber);
+        return new Subscription(
+                "default/" + name,
+                new Metadata(name, "default", Map.of(), Map.of(), null, null, null),
+                spec,
+                Filter.All.ALWAYS,
+                start,
+                policy,
+                null,
+                null,
+                null,
+                null,
+                Reach.ANYWHERE);
+    }
+
+    /** This instance owns so many of the log's partitions. */
+    void own(int some, int all) {
+        scheduler.count(engine(), all, some);
+    }
+
+    @Override
+    public String engine() {
+        return "main";
+    }
+
+    private static int ordinal(Subscription subscription) {
+        return Integer.parseInt(subscription.name().substring(1));
     }
 
     /** Events are numbered from 0 in the order of their appending. One that matches nothing is a malformed record. */
     void append(String key, IntPredicate matchesOrdinal) {
         int partition = Math.floorMod(key.hashCode(), logs.size());
         List<Subscription> matches = subscriptions.stream()
-                .filter(s -> matchesOrdinal.test(s.ordinal()))
+                .filter(s -> matchesOrdinal.test(ordinal(s)))
                 .toList();
         Entry entry = new Entry(
                 entries.size(), key, partition, Position.of(logs.get(partition).size()), matches);
         entries.add(entry);
         logs.get(partition).add(entry);
         for (Subscription subscription : matches) {
-            owed.get(subscription.ordinal()).get(partition).put(entry.position(), entry);
+            owed.get(ordinal(subscription)).get(partition).put(entry.position(), entry);
             lanes.computeIfAbsent(orderedBy(subscription, entry), unused -> new ArrayDeque<>())
                     .add(entry.id());
         }
@@ -217,9 +274,9 @@ final class Simulation implements Partition.Source {
                             ? new Routed(
                                     record,
                                     null,
-                                    List.of(),
+                                    FilterIndex.Matches.of(List.of()),
                                     new Failure(Failure.Reason.MALFORMED, "no event", 0, null, null))
-                            : new Routed(record, Events.normalise(raw), entry.matches(), null));
+                            : new Routed(record, Events.normalise(raw), FilterIndex.Matches.of(entry.matches()), null));
         }
         return new Partition.Stretch(routed, Position.of(to));
     }
@@ -260,13 +317,13 @@ final class Simulation implements Partition.Source {
     }
 
     private void call(Subscription subscription, Parcel parcel, Consumer<Reply> done) {
-        int ordinal = subscription.ordinal();
+        int ordinal = ordinal(subscription);
         Entry entry = entries.get(Integer.parseInt(parcel.event().getId()));
         String lane = orderedBy(subscription, entry);
-        String exclusive = subscription.ordering() == Ordering.STRICT ? "all of " + ordinal : lane;
+        String exclusive = subscription.spec().ordering() == Ordering.STRICT ? "all of " + ordinal : lane;
         require(Objects.equals(lanes.get(lane).peek(), entry.id()), "sent out of turn or after it was settled", entry);
         require(running.add(exclusive), "sent while its key was busy", entry);
-        require(++inFlight[ordinal] <= subscription.concurrency(), "sent past the concurrency", entry);
+        require(++inFlight[ordinal] <= subscription.spec().concurrency(), "sent past the concurrency", entry);
         require(owned, "sent without ownership", entry);
         Reply scripted = script.answer(ordinal, entry.id());
         Reply reply = scripted == null ? Reply.away("time is up") : scripted;
@@ -288,12 +345,12 @@ final class Simulation implements Partition.Source {
         }
     }
 
-    private void check(Partition partition, List<Position> checkpoints) {
+    private void check(Partition partition, Map<Long, Position> checkpoints) {
         for (int window = 0; window < checkpoints.size(); window++) {
             var oldest = owed.get(window).get(Integer.parseInt(partition.name)).firstEntry();
             if (oldest != null) {
                 require(
-                        !oldest.getKey().isBefore(checkpoints.get(window)),
+                        !oldest.getKey().isBefore(checkpoints.get((long) window)),
                         "passed by a checkpoint",
                         oldest.getValue());
             }
@@ -301,8 +358,8 @@ final class Simulation implements Partition.Source {
     }
 
     private static String orderedBy(Subscription subscription, Entry entry) {
-        return subscription.ordinal() + " "
-                + switch (subscription.ordering()) {
+        return ordinal(subscription) + " "
+                + switch (subscription.spec().ordering()) {
                     case KEY -> entry.key();
                     case STRICT -> entry.partition();
                     case NONE -> entry.id();

@@ -2,6 +2,7 @@ package dev.serai.filter;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.node.TextNode;
 import dev.serai.event.Event;
 import dev.serai.testing.Events;
 import java.util.List;
@@ -25,7 +26,10 @@ class FilterIndexTest {
                         Arbitraries.of(Filter.Operator.class), Arbitraries.of("type", "subject", "tenant"), WORDS)
                 .as(Filter.Compare::new);
         return Arbitraries.<Filter>recursive(
-                        () -> compare,
+                        () -> Arbitraries.oneOf(
+                                compare,
+                                Combinators.combine(Arbitraries.integers().between(0, 10), WORDS, WORDS)
+                                        .as(FilterIndexTest::other)),
                         inner -> Arbitraries.oneOf(
                                 inner,
                                 inner.map(Filter.Not::new),
@@ -38,18 +42,69 @@ class FilterIndexTest {
 
     @Provide
     Arbitrary<Event> events() {
-        return Combinators.combine(WORDS, WORDS.injectNull(0.3), WORDS.injectNull(0.3))
-                .as((type, subject, tenant) ->
-                        event(type).with("subject", subject).with("tenant", tenant));
+        return Combinators.combine(WORDS, WORDS.injectNull(0.3), WORDS.injectNull(0.3), WORDS)
+                .as((type, subject, tenant, value) -> Events.parse(
+                                Events.structured("1", type, "'data':{'a':'" + value + "'}"))
+                        .with("subject", subject)
+                        .with("tenant", tenant));
     }
 
     @Property(seed = "3", tries = 1000)
     void theIndexAgreesWithPlainEvaluation(@ForAll("filters") List<Filter> filters, @ForAll("events") Event event) {
         List<Integer> numbers = IntStream.range(0, filters.size()).boxed().toList();
-        assertThat(new FilterIndex<>(numbers, filters::get).match(event))
+        var found = new FilterIndex<>(numbers, filters::get).match(event);
+
+        assertThat(found.all().stream().filter(n -> !found.doubtful().contains(n)))
                 .containsExactlyInAnyOrderElementsOf(numbers.stream()
-                        .filter(n -> filters.get(n).matches(event))
+                        .filter(n -> verdict(filters.get(n), event).equals("true"))
                         .toList());
+        assertThat(found.doubtful())
+                .containsExactlyInAnyOrderElementsOf(numbers.stream()
+                        .filter(n -> verdict(filters.get(n), event).equals("fails"))
+                        .toList());
+    }
+
+    @Property(seed = "4", tries = 3000)
+    void whatARegularExpressionIsFiledUnderChangesNoVerdict(
+            @ForAll("regexes") String regex, @ForAll("events") Event event, @ForAll boolean whole) {
+        assertThat(Conditions.regex("type", regex, whole).matches(event))
+                .isEqualTo(Regex.of(regex, whole).test(event.getType()));
+    }
+
+    @Provide
+    Arbitrary<String> regexes() {
+        return Arbitraries.of("a", "b", "a*", "b?", "a+", "b{0,2}", ".", "|", "^", "$", "(a|b)", "[ab]", ".*")
+                .list()
+                .ofMaxSize(4)
+                .map(parts -> String.join("", parts));
+    }
+
+    private static Filter other(int kind, String one, String two) {
+        return switch (kind) {
+            case 0 -> new Filter.Member("a", TextNode.valueOf(one));
+            case 1 -> new EventPattern(Events.tree(Events.json("{'data':{'a':['" + one + "']}}")));
+            case 2 ->
+                new EventPattern(Events.tree(
+                        Events.json("{'type':[{'prefix':'" + one + "'}],'tenant':[{'anything-but':'" + two + "'}]}")));
+            case 3 -> new EventPattern(Events.tree(Events.json("{'tenant':[{'exists':false}]}")));
+            case 4 ->
+                new EventPattern(Events.tree(
+                        Events.json("{'$or':[{'subject':['" + one + "']},{'tenant':[{'suffix':'" + two + "'}]}]}")));
+            case 5 -> new Cesql("type = '" + one + "' OR subject LIKE '" + two + "%'").filter();
+            case 6 -> new Cesql("type IN ('" + one + "', '" + two + "') AND NOT EXISTS tenant").filter();
+            case 7 -> new Cesql("tenant = '" + one + "' AND 1 / 0 = 1").filter();
+            case 8 -> Conditions.regex("subject", one + ".*" + two + "?", true);
+            case 9 -> Conditions.expression(".data.a == \"" + one + "\"");
+            default -> Conditions.expression(".tenant | startswith(\"" + one + "\")");
+        };
+    }
+
+    private static String verdict(Filter filter, Event event) {
+        try {
+            return String.valueOf(filter.matches(event));
+        } catch (FilterException e) {
+            return "fails";
+        }
     }
 
     @Example

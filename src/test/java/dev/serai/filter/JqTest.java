@@ -52,7 +52,7 @@ class JqTest {
                 "1, 2"
             })
     void whatWouldNotEndOrFitFails(String expression) {
-        assertThatThrownBy(() -> evaluate(expression)).isInstanceOf(Jq.Failed.class);
+        assertThatThrownBy(() -> evaluate(expression)).isInstanceOf(FilterException.class);
     }
 
     @ParameterizedTest

@@ -189,6 +189,58 @@ abstract class EngineContract {
         }
     }
 
+    @Test
+    void aHaltAndAPauseOutliveARestartAndEachGoesOnAtItsEvent() throws Exception {
+        String resources = engine()
+                + subscription("s", hook.url("/s"), "onFailure: halt", Yamls.QUICK_RETRIES)
+                + subscription("p", hook.url("/p"));
+        hook.answer(call -> call.path().equals("/s") && List.of("1", "3").contains(call.id()) ? 500 : 204);
+        try (TestBus bus = TestBus.ready(folder, resources)) {
+            bus.command("p", "pause");
+            IntStream.range(0, 5).forEach(n -> bus.publish(Events.keyed(n, "k")));
+            await().until(() -> bus.status("s").at("/stream/fault/status").asInt() == 500);
+        }
+        try (TestBus bus = TestBus.ready(folder, resources)) {
+            assertThat(bus.status("s").get("state").asText()).isEqualTo("halted");
+            assertThat(bus.status("p").get("state").asText()).isEqualTo("paused");
+            assertThat(hook.calls()).hasSize(4);
+
+            hook.answer(call -> call.path().equals("/s") && call.id().equals("3") ? 500 : 204);
+            bus.command("s", "resume");
+            await().until(() -> hook.ids("/s").size() == 3
+                    && bus.status("s").get("state").asText().equals("halted"));
+            bus.command("s", "skip");
+            bus.command("p", "resume");
+
+            assertThat(hook.awaitAccepted("/s", 4)).extracting(Hook.Call::id).containsExactly("0", "1", "2", "4");
+            hook.awaitRange("/p", 0, 5);
+            assertThat(bus.deadLetters()).isEmpty();
+        }
+    }
+
+    @Test
+    void oneSubscriptionIsRewoundWhileAnotherStaysLiveAndASecondRewindCancelsTheFirst() throws Exception {
+        try (TestBus bus = TestBus.ready(
+                folder, engine() + subscription("s", hook.url("/s")) + subscription("live", hook.url("/live")))) {
+            Publishers.publishRange(bus.url(), 0, 100);
+            hook.awaitRange("/s", 0, 100);
+
+            bus.command("s", "rewind?since=1h");
+            Publishers.publishRange(bus.url(), 100, 200);
+            hook.awaitAccepted("/s", 300);
+            bus.command("s", "pause");
+            bus.command("s", "rewind?offset=0");
+            bus.command("s", "rewind?offset=-1");
+            bus.command("s", "resume");
+            Publishers.publishRange(bus.url(), 200, 300);
+
+            hook.awaitRange("/s", 0, 300);
+            hook.awaitRange("/live", 0, 300);
+        }
+        assertThat(hook.ids("/live")).hasSize(300);
+        assertThat(hook.ids("/s")).hasSize(400);
+    }
+
     /** Above the broker's own limit where it has one that low, so that the broker is what refuses. */
     int eventLimit() {
         return 2_000_000;

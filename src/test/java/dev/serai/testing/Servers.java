@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Installs the servers that tests run on. One that cannot be installed fails the run. */
@@ -45,14 +46,32 @@ public final class Servers {
     /** A program that Debian has under the same name, installed with apt if it is missing. */
     static synchronized String program(String name) {
         if (find(name).isEmpty()) {
-            String install = """
+            install(name);
+        }
+        return find(name).orElseThrow().toString();
+    }
+
+    /** A file of a Debian package that keeps each version in a folder of its own, installed if it is missing. */
+    static synchronized Path debianFolder(String name, Path versions, String file) {
+        Supplier<Optional<Path>> newest =
+                () -> Stream.ofNullable(versions.toFile().listFiles())
+                        .flatMap(Stream::of)
+                        .map(version -> version.toPath().resolve(file))
+                        .filter(Files::exists)
+                        .max(Comparator.naturalOrder());
+        if (newest.get().isEmpty()) {
+            install(name);
+        }
+        return newest.get().orElseThrow();
+    }
+
+    private static void install(String name) {
+        String install = """
                     [ "$(id -u)" = 0 ] || sudo='sudo -n'
                     get() { $sudo env DEBIAN_FRONTEND=noninteractive apt-get "$@"; }
                     get install -y "$0" || { get update && get install -y "$0"; } || { echo "Install $0, and try again."; exit 1; }
                     """;
-            new Child(List.of("sh", "-c", install, name), Map.of(), HOME.resolve(name + "-install.log")).awaitSuccess();
-        }
-        return find(name).orElseThrow().toString();
+        new Child(List.of("sh", "-c", install, name), Map.of(), HOME.resolve(name + "-install.log")).awaitSuccess();
     }
 
     /** Installs {@code src/test/servers/package.json} with npm, unless that was done since the file last changed. */

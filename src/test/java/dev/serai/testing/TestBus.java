@@ -33,13 +33,14 @@ import org.apache.camel.support.ResourceHelper;
 /** A bus in this JVM, bootstrapped as any host does it, on a free port. */
 public final class TestBus implements AutoCloseable {
     private final CamelContext context = new DefaultCamelContext();
-    private final Path folder;
+    private final Path config;
+    private final Map<String, String> settings = new HashMap<>();
     private Bootstrap bootstrap;
 
     /** Not yet started, so that a test can add routes and settings. */
     public TestBus(Path folder, String resources) {
-        this.folder = folder;
-        set("config", Yamls.write(Servers.scratch(folder, "config"), resources).toString());
+        config = Yamls.write(Servers.scratch(folder, "config"), resources);
+        set("config", config.toString());
         set("data", folder.resolve("data").toString());
         set("http.port", "0");
     }
@@ -49,6 +50,7 @@ public final class TestBus implements AutoCloseable {
     }
 
     public TestBus set(String setting, String value) {
+        settings.put(setting, value);
         context.getPropertiesComponent().addOverrideProperty("serai." + setting, value);
         return this;
     }
@@ -116,11 +118,40 @@ public final class TestBus implements AutoCloseable {
         Publishers.publish(url(), structured);
     }
 
-    /** The rows of the local table, as a user's SQL client shows them. */
+    public void write(String resources) {
+        Yamls.write(config, resources);
+    }
+
+    /** Changes the resource file, and waits until a subscription in it runs at that generation. */
+    public void edit(String resources, String subscription, int generation) {
+        write(resources);
+        await().ignoreExceptionsMatching(AssertionError.class::isInstance)
+                .until(() -> status(subscription).path("observedGeneration").asInt() == generation);
+    }
+
+    public JsonNode status(String subscription) {
+        return get("/api/resources/v1/subscriptions/" + subscription).get("status");
+    }
+
+    public void command(String subscription, String command) {
+        HttpResponse<String> response = call("/api/resources/v1/subscriptions/" + subscription + "/" + command, "");
+        assertThat(response.statusCode()).as(response.body()).isEqualTo(200);
+    }
+
     public List<Map<String, String>> deadLetters() throws SQLException {
-        try (Connection store = DriverManager.getConnection("jdbc:sqlite:" + folder.resolve("data/store.db"));
+        return rows("dead_letters");
+    }
+
+    /** A table of the store, as a user's SQL client shows it. */
+    public List<Map<String, String>> rows(String table) throws SQLException {
+        String name = settings.get("name");
+        String url = settings.containsKey("store")
+                ? settings.get("store") + "&currentSchema=%22" + name + "%22"
+                : "jdbc:sqlite:" + settings.get("data")
+                        + (name == null || name.equals("serai") ? "/store.db" : "/store-" + name + ".db");
+        try (Connection store = DriverManager.getConnection(url);
                 Statement query = store.createStatement();
-                ResultSet rows = query.executeQuery("SELECT * FROM dead_letters ORDER BY rowid")) {
+                ResultSet rows = query.executeQuery("SELECT * FROM " + table)) {
             List<Map<String, String>> letters = new ArrayList<>();
             while (rows.next()) {
                 Map<String, String> letter = new HashMap<>();

@@ -55,9 +55,14 @@ final class BrokerSubscriber implements Subscriber {
         Parcel.Content content = parcel.content(spec.mode(), outlet.binding());
         return new RawRecord(
                 outlet.binding(),
-                headers.isEmpty()
+                headers.isEmpty() && parcel.idempotencyKey() == null
                         ? content.headers()
-                        : Stream.concat(headers.stream(), content.headers().stream())
+                        : Stream.of(
+                                        headers.stream(),
+                                        Stream.ofNullable(parcel.idempotencyKey())
+                                                .map(key -> Header.of(Parcel.IDEMPOTENCY_KEY, key)),
+                                        content.headers().stream())
+                                .flatMap(some -> some)
                                 .toList(),
                 parcel.key() == null ? null : parcel.key().getBytes(UTF_8),
                 content.body() == null ? null : content.body().bytes());

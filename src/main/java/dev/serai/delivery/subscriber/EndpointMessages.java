@@ -9,6 +9,7 @@ import dev.serai.event.Binding;
 import dev.serai.event.Slice;
 import dev.serai.resource.EndpointUri;
 import dev.serai.resource.SubscriberSpec;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.apache.camel.Exchange;
@@ -47,6 +48,7 @@ final class EndpointMessages {
         spec.headers().forEach((name, value) -> message.setHeader(name, value.strip()));
         content.headers()
                 .forEach(header -> message.setHeader(header.name(), new String(requireNonNull(header.value()), UTF_8)));
+        Optional.ofNullable(parcel.idempotencyKey()).ifPresent(key -> message.setHeader(Parcel.IDEMPOTENCY_KEY, key));
         if (sqs) {
             message.setBody(sqsText(requireNonNull(content.body())));
             exchange.setProperty(SQS_GROUP, sqsGroup(requireNonNullElse(parcel.key(), exchange.getExchangeId())));

@@ -1,10 +1,14 @@
 package dev.serai.delivery.subscriber;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.serai.event.Binding;
 import dev.serai.event.Excerpt;
+import dev.serai.event.Header;
 import dev.serai.event.Hops;
+import dev.serai.event.RawRecord;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.handler.codec.DateFormatter;
@@ -32,8 +36,14 @@ final class HttpAnswer {
     private @Nullable ByteArrayOutputStream kept;
     private long read;
 
-    HttpAnswer(HttpResponse head) {
+    /** The most of a body that is wanted whole, or 0. */
+    private final int wanted;
+
+    private boolean complete;
+
+    HttpAnswer(HttpResponse head, int mostAnswer) {
         this.head = head;
+        this.wanted = head.status().code() < 300 ? mostAnswer : 0;
     }
 
     static boolean isInterim(HttpResponse head) {
@@ -41,14 +51,16 @@ final class HttpAnswer {
     }
 
     /** Says whether more is worth reading. */
-    boolean add(ByteBuf content) {
-        if (head.status().code() >= 300 && read < MOST_KEPT) {
+    boolean add(ByteBuf content, boolean last) {
+        int most = wanted > 0 ? wanted + 1 : head.status().code() >= 300 ? MOST_KEPT : 0;
+        if (read < most) {
             kept = requireNonNullElse(kept, new ByteArrayOutputStream());
-            int length = (int) Math.min(content.readableBytes(), MOST_KEPT - read);
-            kept.writeBytes(ByteBufUtil.getBytes(content, content.readerIndex(), length));
+            kept.writeBytes(ByteBufUtil.getBytes(
+                    content, content.readerIndex(), (int) Math.min(content.readableBytes(), most - read)));
         }
         read += content.readableBytes();
-        return read < MOST_READ;
+        complete = last;
+        return read < Math.max(most, MOST_READ);
     }
 
     boolean keepsAlive() {
@@ -58,13 +70,27 @@ final class HttpAnswer {
     Reply reply(Secrets secrets, Clock clock) {
         int status = head.status().code();
         if (status >= 200 && status < 300) {
-            return Reply.ACCEPTED;
+            return wanted == 0
+                    ? Reply.ACCEPTED
+                    : complete || read > wanted ? Reply.answered(record()) : Reply.away("its reply is cut short");
         }
         if (status == 400 && head.headers().contains(Hops.REFUSAL_HEADER)) {
             return Reply.loop(status);
         }
         String body = kept == null ? "" : secrets.hide(kept.toString(UTF_8)).strip();
         return Reply.ofStatus(status, body.isEmpty() ? null : Excerpt.of(body, EXCERPT), retryAfter(clock));
+    }
+
+    private RawRecord record() {
+        return new RawRecord(
+                Binding.HTTP,
+                head.headers().entries().stream()
+                        .filter(header -> Binding.HTTP.reads(header.getKey()))
+                        .map(header ->
+                                new Header(header.getKey(), header.getValue().getBytes(ISO_8859_1)))
+                        .toList(),
+                null,
+                kept == null ? new byte[0] : kept.toByteArray());
     }
 
     private @Nullable Duration retryAfter(Clock clock) {

@@ -141,7 +141,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     private void write(Channel to, HttpCall request) {
         Slice body = request.content().body();
         int first = Math.min(PIECE, body.length());
-        ByteBuf start = request.subscriber().encode(request.content(), first, to.alloc());
+        ByteBuf start = request.subscriber().encode(request, first, to.alloc());
         if (first == body.length()) {
             to.write(start, to.voidPromise());
             unwritten = false;
@@ -168,10 +168,12 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
 
     private void read(HttpObject part) {
         if (part instanceof HttpResponse head) {
-            answer = HttpAnswer.isInterim(head) ? null : new HttpAnswer(head);
+            answer = HttpAnswer.isInterim(head)
+                    ? null
+                    : new HttpAnswer(head, requireNonNull(call).subscriber().mostAnswer());
         }
         if (answer != null && part instanceof HttpContent content) {
-            boolean wantsMore = answer.add(content.content());
+            boolean wantsMore = answer.add(content.content(), part instanceof LastHttpContent);
             if (part instanceof LastHttpContent || !wantsMore) {
                 finish(part instanceof LastHttpContent && answer.keepsAlive() && !unwritten, null);
             }

@@ -2,14 +2,15 @@ package dev.serai.delivery.subscriber;
 
 import dev.serai.catalog.HttpAddress;
 import dev.serai.concurrent.NettyLoop;
+import dev.serai.resource.Reach;
 import io.netty.channel.Channel;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import java.time.Clock;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +26,7 @@ final class HttpConnections {
     final NettyLoop loop;
     final Executor blocking;
     final Clock clock;
-    private final Map<String, HttpOrigin> origins = new HashMap<>();
+    private final Map<String, HttpOrigin> origins = new ConcurrentHashMap<>();
     private final Deque<Channel> unflushed = new ArrayDeque<>();
     private final Runnable flush = this::flush;
     private @Nullable SslContext tls;
@@ -36,8 +37,9 @@ final class HttpConnections {
         this.clock = clock;
     }
 
-    HttpOrigin origin(HttpAddress address) {
-        return origins.computeIfAbsent(address.secure() + address.authority(), unused -> new HttpOrigin(address, this));
+    HttpOrigin origin(HttpAddress address, Reach reach) {
+        return origins.computeIfAbsent(
+                reach + " " + address.secure() + address.authority(), unused -> new HttpOrigin(address, reach, this));
     }
 
     void flushSoon(Channel channel) {

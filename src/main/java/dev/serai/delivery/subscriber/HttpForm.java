@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.serai.event.Header;
 import dev.serai.event.Hops;
+import dev.serai.event.MediaTypes;
 import dev.serai.event.Slice;
 import dev.serai.resource.SubscriberSpec;
 import java.nio.ByteBuffer;
@@ -23,6 +24,7 @@ record HttpForm(
         byte[] head,
         Slice body,
         @Nullable HttpForm other) {
+    private static final List<Header> BATCH = List.of(Header.of("content-type", MediaTypes.BATCH));
     private static final byte[] LENGTH = "content-length: ".getBytes(US_ASCII);
     private static final List<byte[]> DEPTHS = IntStream.rangeClosed(0, Hops.MOST)
             .mapToObj(depth -> (Hops.HEADER + ": " + depth + "\r\n"
@@ -31,6 +33,24 @@ record HttpForm(
             .toList();
     private static final short COLON_SPACE = (':' << 8) | ' ';
     private static final short LINE_END = ('\r' << 8) | '\n';
+
+    /** Its depth is that of the deepest event. */
+    static HttpForm batch(List<Parcel> parcels) {
+        int size = 1;
+        int depth = 0;
+        for (Parcel parcel : parcels) {
+            size += parcel.structured().length + 1;
+            depth = Math.max(depth, Hops.of(parcel.event()));
+        }
+        ByteBuffer array = ByteBuffer.allocate(size);
+        parcels.forEach(
+                parcel -> array.put((byte) (array.position() == 0 ? '[' : ',')).put(parcel.structured()));
+        return of(
+                SubscriberSpec.Mode.BATCH,
+                new Parcel.Content(BATCH, Slice.of(array.put((byte) ']').array())),
+                depth,
+                null);
+    }
 
     /** The binding has made every name and value safe to write as it stands. */
     static HttpForm of(SubscriberSpec.Mode mode, Parcel.Content content, int depth, @Nullable HttpForm other) {

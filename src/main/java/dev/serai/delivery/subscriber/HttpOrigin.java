@@ -1,6 +1,7 @@
 package dev.serai.delivery.subscriber;
 
 import dev.serai.catalog.HttpAddress;
+import dev.serai.resource.Reach;
 import io.netty.handler.ssl.SslContext;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -27,7 +28,10 @@ final class HttpOrigin {
 
     private @Nullable CompletableFuture<Route> resolving;
 
-    HttpOrigin(HttpAddress address, HttpConnections shared) {
+    private final Reach reach;
+
+    HttpOrigin(HttpAddress address, Reach reach, HttpConnections shared) {
+        this.reach = reach;
         this.address = address;
         this.shared = shared;
     }
@@ -55,7 +59,7 @@ final class HttpOrigin {
 
     private Route lookUp() {
         try {
-            return new Route(List.of(InetAddress.getAllByName(address.host())), address.secure() ? shared.tls() : null);
+            return new Route(reach.resolve(address.host()), address.secure() ? shared.tls() : null);
         } catch (IOException e) {
             throw new CompletionException(e);
         }

@@ -4,12 +4,15 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import dev.serai.catalog.HttpAddress;
+import dev.serai.resource.Reach;
 import dev.serai.resource.SubscriberSpec;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.net.URI;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Posts events over HTTP/1.1. The part of a request that never changes is encoded once. */
 final class HttpSubscriber implements Subscriber {
@@ -18,11 +21,17 @@ final class HttpSubscriber implements Subscriber {
     private final Secrets secrets;
     private final byte[] start;
 
-    HttpSubscriber(SubscriberSpec spec, HttpConnections connections) {
+    private final int mostAnswer;
+    private final @Nullable Signer signer;
+
+    /** {@code mostAnswer} bounds the body of a 2xx that is wanted, and is 0 where none is. */
+    HttpSubscriber(SubscriberSpec spec, int mostAnswer, Reach reach, HttpConnections connections) {
+        this.mostAnswer = mostAnswer;
+        this.signer = spec.signingSecret().isEmpty() ? null : new Signer(spec.signingSecret(), connections.clock);
         HttpAddress address =
                 requireNonNull(HttpAddress.of(URI.create(spec.uri().text())));
         this.spec = spec;
-        this.origin = connections.origin(address);
+        this.origin = connections.origin(address, reach);
         this.secrets = new Secrets(spec);
         StringBuilder head =
                 new StringBuilder("POST " + address.target() + " HTTP/1.1\r\nhost: " + address.authority() + "\r\n");
@@ -37,7 +46,21 @@ final class HttpSubscriber implements Subscriber {
 
     @Override
     public void send(Parcel parcel, Consumer<Reply> done) {
-        origin.send(new HttpCall(this, parcel.http(spec.mode()), done));
+        HttpForm form = parcel.http(spec.mode());
+        String key =
+                parcel.idempotencyKey() == null ? "" : Parcel.IDEMPOTENCY_KEY + ": " + parcel.idempotencyKey() + "\r\n";
+        origin.send(new HttpCall(
+                this, signer == null ? key : key + signer.headers(List.of(parcel), form.body()), form, done));
+    }
+
+    @Override
+    public void sendBatch(List<Parcel> parcels, Consumer<Reply> done) {
+        HttpForm form = HttpForm.batch(parcels);
+        origin.send(new HttpCall(this, signer == null ? "" : signer.headers(parcels, form.body()), form, done));
+    }
+
+    int mostAnswer() {
+        return mostAnswer;
     }
 
     Duration timeout() {
@@ -49,11 +72,13 @@ final class HttpSubscriber implements Subscriber {
     }
 
     /** The request up to the given number of its body's bytes. */
-    ByteBuf encode(HttpForm form, int bodyBytes, ByteBufAllocator allocator) {
-        return allocator
-                .ioBuffer(start.length + form.head().length + bodyBytes)
-                .writeBytes(start)
-                .writeBytes(form.head())
+    ByteBuf encode(HttpCall call, int bodyBytes, ByteBufAllocator allocator) {
+        HttpForm form = call.content();
+        ByteBuf request = allocator
+                .ioBuffer(start.length + call.headers().length() + form.head().length + bodyBytes)
+                .writeBytes(start);
+        request.writeCharSequence(call.headers(), US_ASCII);
+        return request.writeBytes(form.head())
                 .writeBytes(form.body().array(), form.body().offset(), bodyBytes);
     }
 }

@@ -1,9 +1,11 @@
 package dev.serai.delivery.subscriber;
 
+import dev.serai.catalog.Subscription;
 import dev.serai.event.Binding;
 import dev.serai.event.Event;
 import dev.serai.event.Header;
 import dev.serai.event.Hops;
+import dev.serai.event.Identity;
 import dev.serai.event.MediaTypes;
 import dev.serai.event.NativeFormat;
 import dev.serai.event.Slice;
@@ -24,6 +26,8 @@ public final class Parcel {
     /** The exchange property that holds the event in a subscriber's route, so that what it publishes is one hop further. */
     public static final String CAUSE = "SeraiCause";
 
+    static final String IDEMPOTENCY_KEY = "Idempotency-Key";
+
     private static final List<Header> STRUCTURED = List.of(Header.of("content-type", MediaTypes.STRUCTURED));
     private static final List<Header> NATIVE = List.of(Header.of("content-type", MediaTypes.JSON));
 
@@ -31,6 +35,9 @@ public final class Parcel {
     private final @Nullable String key;
     private final long storedAt;
     private @Nullable HttpForm forms;
+    private byte @Nullable [] structured;
+    private @Nullable Identity identity;
+    private @Nullable String idempotencyKey;
 
     /** The time of storage is in milliseconds since 1970. */
     public Parcel(Event event, @Nullable String key, long storedAt) {
@@ -50,7 +57,47 @@ public final class Parcel {
 
     /** The same parcel with another event in it, as a step in the deliver route may leave. */
     public Parcel with(Event changed) {
-        return changed.equals(event) ? this : new Parcel(changed, key, storedAt);
+        if (changed.equals(event)) {
+            return this;
+        }
+        Parcel other = new Parcel(changed, key, storedAt);
+        other.idempotencyKey = idempotencyKey;
+        return other;
+    }
+
+    public long storedAt() {
+        return storedAt;
+    }
+
+    /** Null for an event that has no idempotency key, unless the subscription deduplicates all. */
+    public @Nullable Identity identity(boolean deduplicate) {
+        if (!deduplicate && event.attribute(Identity.KEY) == null) {
+            return null;
+        }
+        identity = identity != null ? identity : new Identity(event);
+        return identity;
+    }
+
+    /** The same parcel for a subscriber that is to be told the identity, if there is one. */
+    public Parcel as(@Nullable Identity told) {
+        if (told == null) {
+            return this;
+        }
+        Parcel other = new Parcel(event, key, storedAt);
+        other.forms = forms;
+        other.structured = structured;
+        other.idempotencyKey = told.toString();
+        return other;
+    }
+
+    @Nullable
+    String idempotencyKey() {
+        return idempotencyKey;
+    }
+
+    byte[] structured() {
+        structured = structured != null ? structured : StructuredFormat.write(event);
+        return structured;
     }
 
     /** For a subscriber that takes no depth beside the event, and may lead back into a bus. */
@@ -58,16 +105,25 @@ public final class Parcel {
         return with(Hops.after(Hops.of(event), event));
     }
 
-    /** Does now, on a reader's thread, what the loop would otherwise do for this subscriber. */
-    public void prepareFor(SubscriberSpec subscriber) {
-        if (subscriber.uri().isHttp()) {
+    /** Does now, on a reader's thread, what the loop would otherwise do for this subscription. */
+    public void prepareFor(Subscription subscription) {
+        SubscriberSpec subscriber = subscription.subscriber();
+        identity(subscription.spec().deduplicate());
+        if (subscription.changesEvents()) {
+            return;
+        }
+        if (subscriber.mode() == SubscriberSpec.Mode.BATCH) {
+            structured();
+        } else if (subscriber.uri().isHttp()) {
             http(subscriber.mode());
         }
     }
 
     /** A generous estimate of the heap that it holds now. */
     public int weight() {
-        int weight = event.weight();
+        int weight = event.weight()
+                + (identity == null ? 0 : 400)
+                + (structured == null || event.holds(Slice.of(structured)) ? 0 : structured.length);
         for (HttpForm form = forms; form != null; form = form.other()) {
             weight += form.head().length
                     + (event.holds(form.body()) ? 0 : form.body().length());

@@ -2,6 +2,7 @@ package dev.serai.delivery.subscriber;
 
 import dev.serai.concurrent.Loop;
 import dev.serai.event.Hops;
+import dev.serai.event.RawRecord;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -13,14 +14,16 @@ import org.jspecify.annotations.Nullable;
  * @param status the HTTP status, or 0 where there is none
  * @param detail what happened, as the end of a sentence
  * @param excerpt the start of a refusal's body, made safe
+ * @param answer what a mutation's webhook has accepted it with
  */
 public record Reply(
         Kind kind,
         int status,
         String detail,
         @Nullable String excerpt,
-        @Nullable Duration retryAfter) {
-    public static final Reply ACCEPTED = new Reply(Kind.ACCEPTED, 0, "the subscriber took it", null, null);
+        @Nullable Duration retryAfter,
+        @Nullable RawRecord answer) {
+    public static final Reply ACCEPTED = new Reply(Kind.ACCEPTED, 0, "the subscriber took it", null, null, null);
 
     public enum Kind {
         ACCEPTED,
@@ -28,6 +31,8 @@ public record Reply(
         REFUSED,
         /** A gateway has refused it for a hop too many, which no retry changes. */
         LOOP,
+        /** A handler has failed on it, and has not asked for a retry. */
+        FINAL,
         /** The subscriber or the event may be at fault: a 5xx that is not {@link #AWAY}, or an endpoint's exception. */
         ERROR,
         /** A network error, a time-out, 429, or 502 to 504. */
@@ -41,11 +46,11 @@ public record Reply(
         Kind kind = status == 429 || (status >= 502 && status <= 504)
                 ? Kind.AWAY
                 : status >= 500 ? Kind.ERROR : Kind.REFUSED;
-        return new Reply(kind, status, "the subscriber answered " + status, excerpt, retryAfter);
+        return new Reply(kind, status, "the subscriber answered " + status, excerpt, retryAfter, null);
     }
 
     public static Reply away(String why) {
-        return new Reply(Kind.AWAY, 0, "the subscriber cannot be reached: " + why, null, null);
+        return new Reply(Kind.AWAY, 0, "the subscriber cannot be reached: " + why, null, null, null);
     }
 
     /** A reply to complete from any thread. {@code done} gets it on the loop, or the time-out if that comes first. */
@@ -62,19 +67,28 @@ public record Reply(
     }
 
     static Reply loop(int status) {
-        return new Reply(Kind.LOOP, status, "the subscriber is a bus, where " + Hops.TOO_MANY, null, null);
+        return new Reply(Kind.LOOP, status, "the subscriber is a bus, where " + Hops.TOO_MANY, null, null, null);
     }
 
     static Reply refused(String why) {
-        return new Reply(Kind.REFUSED, 0, "the subscriber cannot take it: " + why, null, null);
+        return new Reply(Kind.REFUSED, 0, "the subscriber cannot take it: " + why, null, null, null);
     }
 
     static Reply timedOut(Duration timeout) {
-        return new Reply(Kind.AWAY, 0, "the subscriber did not answer within " + timeout, null, null);
+        return new Reply(Kind.AWAY, 0, "the subscriber did not answer within " + timeout, null, null, null);
     }
 
     static Reply error(String why) {
-        return new Reply(Kind.ERROR, 0, "the subscriber failed: " + why, null, null);
+        return new Reply(Kind.ERROR, 0, "the subscriber failed: " + why, null, null, null);
+    }
+
+    static Reply answered(RawRecord answer) {
+        return new Reply(Kind.ACCEPTED, 0, ACCEPTED.detail, null, null, answer);
+    }
+
+    /** The same, of another than the subscriber. */
+    public Reply from(String who) {
+        return new Reply(kind, status, detail.replaceFirst("^the subscriber", who), excerpt, retryAfter, answer);
     }
 
     public boolean isAccepted() {

@@ -90,6 +90,11 @@ final class KinesisLog implements Log {
 
     /** A stream that is created again has higher numbers, so it shows as records that are gone. */
     @Override
+    public boolean countsRecords() {
+        return false;
+    }
+
+    @Override
     public Map<String, Position> ceilings() {
         return shards.recent().keySet().stream().collect(Collectors.toMap(id -> id, id -> Position.SEALED));
     }

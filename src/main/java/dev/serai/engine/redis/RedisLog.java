@@ -87,6 +87,11 @@ final class RedisLog implements Log, Trimmable {
     }
 
     @Override
+    public boolean countsRecords() {
+        return false;
+    }
+
+    @Override
     public String describe(Position position) {
         return RedisEntries.id(position) + (position.index() == 0 ? "" : "." + position.index());
     }

@@ -9,6 +9,7 @@ import com.sun.net.httpserver.HttpsServer;
 import dev.serai.concurrent.NettyLoop;
 import dev.serai.event.MediaTypes;
 import dev.serai.resource.EndpointUri;
+import dev.serai.resource.Reach;
 import dev.serai.resource.SubscriberSpec;
 import dev.serai.testing.Child;
 import dev.serai.testing.Events;
@@ -84,6 +85,7 @@ class HttpSubscriberTest {
                 user-agent: Serai
                 Authorization: Bearer s3cret-token
                 content-length: 7
+                Serai-Depth: 0
                 ce-specversion: 1.0
                 ce-id: 1
                 ce-source: /shop
@@ -269,7 +271,15 @@ class HttpSubscriberTest {
     private HttpSubscriber subscriber(String url, SubscriberSpec.Mode mode) {
         return new HttpSubscriber(
                 new SubscriberSpec(
-                        new EndpointUri(url), mode, timeout, Map.of("Authorization", "Bearer s3cret-token"), null),
+                        new EndpointUri(url),
+                        mode,
+                        timeout,
+                        null,
+                        Map.of("Authorization", "Bearer s3cret-token"),
+                        List.of(),
+                        null),
+                0,
+                Reach.ANYWHERE,
                 connections);
     }
 

@@ -1,0 +1,27 @@
+package dev.serai.catalog;
+
+import dev.serai.event.Event;
+import dev.serai.filter.FilterIndex;
+import java.util.List;
+
+/** The subscriptions that events are routed to. */
+public interface Audience {
+    List<Subscription> subscriptions();
+
+    FilterIndex.Matches<Subscription> route(Event event);
+
+    /** One subscription alone, whose filter is asked when the event is about to be sent. */
+    static Audience of(Subscription only) {
+        return new Audience() {
+            @Override
+            public List<Subscription> subscriptions() {
+                return List.of(only);
+            }
+
+            @Override
+            public FilterIndex.Matches<Subscription> route(Event event) {
+                return new FilterIndex.Matches<>(subscriptions(), subscriptions());
+            }
+        };
+    }
+}

@@ -1,0 +1,30 @@
+package dev.serai.concurrent;
+
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Runs its tasks in order, on at most one thread of another executor. Callers bound how much they queue. */
+public final class Serial implements Executor {
+    private final Executor threads;
+    private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger queued = new AtomicInteger();
+
+    public Serial(Executor threads) {
+        this.threads = threads;
+    }
+
+    /** The task must not throw. */
+    @Override
+    public void execute(Runnable task) {
+        tasks.add(task);
+        if (queued.getAndIncrement() == 0) {
+            threads.execute(() -> {
+                do {
+                    tasks.remove().run();
+                } while (queued.decrementAndGet() > 0);
+            });
+        }
+    }
+}

@@ -1,0 +1,50 @@
+package dev.serai.delivery;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.serai.engine.Position;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Trouble that a user must see. It stands until the subscription is resumed or rewound.
+ *
+ * @param place of the event that the subscription has halted at, as {@link #place} writes it; null if it goes on
+ * @param reason a dead letter's, or {@link #LOST}
+ */
+public record Fault(
+        @Nullable String place,
+        String origin,
+        String reason,
+        String detail,
+        @Nullable Integer status,
+        Instant time) {
+    public static final String LOST = "events-lost";
+
+    static String place(String partition, Position position) {
+        return partition + "@" + position;
+    }
+
+    static Fault parse(JsonNode json) {
+        return new Fault(
+                json.path("place").textValue(),
+                json.path("origin").asText(),
+                json.path("reason").asText(),
+                json.path("detail").asText(),
+                json.hasNonNull("status") ? json.path("status").asInt() : null,
+                Instant.parse(json.path("time").asText()));
+    }
+
+    public boolean halts() {
+        return place != null;
+    }
+
+    void write(ObjectNode json) {
+        json.put("place", place)
+                .put("origin", origin)
+                .put("reason", reason)
+                .put("detail", detail)
+                .put("status", status)
+                .put("time", time.toString());
+    }
+}

@@ -1,0 +1,61 @@
+package dev.serai.delivery;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.serai.event.Binding;
+import dev.serai.event.Event;
+import dev.serai.event.EventTree;
+import dev.serai.event.Hops;
+import dev.serai.event.Limits;
+import dev.serai.event.MalformedEventException;
+import dev.serai.event.Normaliser;
+import dev.serai.event.RawRecord;
+import dev.serai.event.WellFormed;
+import dev.serai.filter.Template;
+import java.util.List;
+
+/** Makes the event that a subscriber gets from the one that was read. Each method throws if that is no valid event. */
+final class Mutation {
+    private final Normaliser normaliser;
+    private final Limits limits;
+
+    Mutation(Limits limits) {
+        this.normaliser = new Normaliser(limits, "/serai/mutations");
+        this.limits = limits;
+    }
+
+    Event apply(Template template, Event event) {
+        JsonNode result = template.apply(new EventTree(event));
+        if (!result.has("specversion")) {
+            throw MalformedEventException.invalid("its result is not an object with specversion");
+        }
+        return read(
+                new RawRecord(Binding.HTTP, List.of(), null, result.toString().getBytes(UTF_8)), event);
+    }
+
+    /** It stays in its namespace, and cannot take hops off its depth. */
+    Event read(RawRecord result, Event original) {
+        limits.checkEventBytes(requireNonNull(result.body()).length);
+        Event event = normaliser.normalise(result, original::getId);
+        try {
+            WellFormed.check(event, limits);
+        } catch (MalformedEventException e) {
+            // What an engine let through is no fault of the mutation.
+            if (isWellFormed(original)) {
+                throw e;
+            }
+        }
+        return Hops.after(Hops.of(original) - 1, event.with(Event.NAMESPACE, original.attribute(Event.NAMESPACE)));
+    }
+
+    private boolean isWellFormed(Event event) {
+        try {
+            WellFormed.check(event, limits);
+            return true;
+        } catch (MalformedEventException e) {
+            return false;
+        }
+    }
+}

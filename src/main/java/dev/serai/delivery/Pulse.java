@@ -1,0 +1,40 @@
+package dev.serai.delivery;
+
+import dev.serai.engine.Position;
+import dev.serai.history.Outcome;
+import java.time.Instant;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one subscription is doing on this instance.
+ *
+ * @param why of a state that the subscriber or the dead-letter queue has caused
+ * @param counts since the bus started; {@link Outcome#RETRYING} counts the attempts that were to be repeated
+ * @param oldest when the oldest event that it holds in memory was stored
+ * @param positions in the partitions that this instance owns, by engine
+ */
+public record Pulse(
+        Pulse.State state,
+        @Nullable String why,
+        @Nullable Fault fault,
+        Map<Outcome, Long> counts,
+        long requests,
+        @Nullable Instant oldest,
+        Map<String, Map<String, Position>> positions) {
+    public enum State {
+        DELIVERING,
+        PAUSED,
+        HALTED,
+        CIRCUIT_OPEN,
+        /** The subscriber has answered with Retry-After. */
+        WAITING,
+        /** A dead letter cannot be stored. */
+        BLOCKED;
+
+        public String label() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
+    }
+}

@@ -1,0 +1,164 @@
+package dev.serai.delivery;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.serai.catalog.Catalog;
+import dev.serai.catalog.Start;
+import dev.serai.catalog.Subscription;
+import dev.serai.concurrent.Nag;
+import dev.serai.engine.Log;
+import dev.serai.engine.Position;
+import dev.serai.event.Excerpt;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps this instance and one engine's records of the subscriptions in step: it writes there what the resources, users
+ * and faults say, and brings back what any instance has written. Thread-safe; blocks unless it says otherwise.
+ */
+public final class Steering {
+    /** What a session is to read for. */
+    record Plan(Catalog catalog, Roster.Current roster) {}
+
+    private record Report(Enrolment seen, Fault fault) {}
+
+    private static final Logger LOG = LoggerFactory.getLogger(Steering.class);
+
+    /** In case an instance died between a change and the count of it. */
+    private static final long REREAD_NANOS = Duration.ofMinutes(1).toNanos();
+
+    private final String engine;
+
+    private final Roster roster;
+    private final Scheduler scheduler;
+    private final Map<String, Report> unsaved = new ConcurrentHashMap<>();
+    private final AtomicBoolean moved = new AtomicBoolean();
+    private final Nag failures = new Nag();
+    private volatile Catalog wanted;
+    private volatile @Nullable Catalog enrolled;
+    private long changes = -1;
+    private long readAt;
+
+    public Steering(String engine, Log log, Catalog catalog, Scheduler scheduler) {
+        this.engine = engine;
+
+        this.roster = new Roster(log, scheduler.clock());
+        this.wanted = catalog;
+        this.scheduler = scheduler;
+    }
+
+    /** The latest catalog whose starts are all saved, or null before the first. Does not block. */
+    public @Nullable Catalog enrolled() {
+        return enrolled;
+    }
+
+    /** Does not block: the next {@link #tend} applies it. The scheduler must have it first. */
+    public void follow(Catalog next) {
+        wanted = next;
+    }
+
+    /** Throws an {@link UnusableEngineException} if the subscription cannot start there. */
+    public void check(Subscription subscription, Start start) {
+        if (start instanceof Start.Offset at && at.offset() > 0) {
+            roster.positions(subscription, start);
+        }
+    }
+
+    public void pause(Subscription subscription) {
+        order(subscription, Orders::pause);
+    }
+
+    /** Also clears its fault. */
+    public void resume(Subscription subscription) {
+        order(subscription, Orders::resume);
+    }
+
+    /** Passes over the event that it has halted at, if that is in this engine, and goes on. */
+    public void skip(Subscription subscription) {
+        order(subscription, Orders::skip);
+    }
+
+    public void rewind(Subscription subscription, Start to) {
+        Map<String, Position> positions = roster.positions(subscription, to);
+        amend(subscription, saved -> roster.rewound(saved, saved.start(), positions));
+    }
+
+    /** Run it a few times a second, once the log is prepared. It does not throw. */
+    public void tend() {
+        try {
+            align();
+        } catch (RuntimeException e) {
+            if ((!wanted.equals(enrolled) || !unsaved.isEmpty()) && failures.isDue()) {
+                LOG.warn("Engine {}: a change to its subscriptions must wait: {}", engine, Excerpt.of(e));
+            }
+        }
+    }
+
+    /** With no subscription there is nothing to keep in step. */
+    synchronized void align() {
+        Catalog next = wanted;
+        Catalog before = enrolled;
+        boolean subscribed = !next.subscriptions().isEmpty();
+        if (!next.equals(before)) {
+            if (subscribed) {
+                roster.enrol(next.subscriptions(), key -> before == null ? null : before.subscription(key));
+            }
+            enrolled = next;
+            changes = -1;
+            moved.set(true);
+        }
+        saveFaults();
+        long seen = subscribed ? roster.changes() : changes;
+        if (subscribed && (seen != changes || System.nanoTime() - readAt > REREAD_NANOS)) {
+            plan();
+            changes = seen;
+            readAt = System.nanoTime();
+            moved.set(true);
+        }
+    }
+
+    synchronized void saveFaults() {
+        unsaved.forEach((key, report) -> {
+            roster.amend(
+                    key,
+                    saved -> Standing.isSameRound(saved, report.seen())
+                            ? saved.with(saved.orders().with(report.fault()))
+                            : saved);
+            unsaved.remove(key, report);
+        });
+    }
+
+    /** Reads the records, and gives the scheduler their orders. */
+    synchronized Plan plan() {
+        Catalog catalog = requireNonNull(enrolled);
+        Roster.Current current = roster.current(catalog.subscriptions());
+        scheduler.obey(engine, current.members());
+        return new Plan(catalog, current);
+    }
+
+    /** Whether the plan may have changed since the last call. Does not block. */
+    boolean takeChange() {
+        return moved.get() && moved.getAndSet(false);
+    }
+
+    /** Saves the fault soon, unless the subscription is resumed or rewound first. Does not block. */
+    void report(String key, Enrolment seen, Fault fault) {
+        unsaved.merge(key, new Report(seen, fault), (old, next) -> old.fault().halts() && !fault.halts() ? old : next);
+    }
+
+    private void order(Subscription subscription, UnaryOperator<Orders> order) {
+        amend(subscription, saved -> saved.with(order.apply(saved.orders())));
+    }
+
+    private synchronized void amend(Subscription subscription, UnaryOperator<Enrolment> change) {
+        align();
+        roster.amend(subscription.key(), change);
+        align();
+    }
+}

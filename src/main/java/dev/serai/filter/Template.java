@@ -1,0 +1,56 @@
+package dev.serai.filter;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.serai.event.EventTree;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** JSON whose {@code ${ }} leaves are jq expressions, or one expression alone. Thread-safe. */
+public final class Template {
+    private final Function<EventTree, JsonNode> root;
+
+    /** Throws an {@link IllegalArgumentException} that says what is wrong with it. */
+    public Template(JsonNode template) {
+        if (!template.isTextual() && !template.isObject()) {
+            throw new IllegalArgumentException("must be a jq expression, or a mapping with ${ } values");
+        }
+        root = template.isTextual() ? expression(template.textValue()) : compile(template);
+    }
+
+    /** Throws a {@link FilterException} if an expression fails. One without a result gives null. */
+    public JsonNode apply(EventTree event) {
+        return root.apply(event);
+    }
+
+    private static Function<EventTree, JsonNode> compile(JsonNode part) {
+        if (part.isObject()) {
+            Map<String, Function<EventTree, JsonNode>> members = new LinkedHashMap<>();
+            part.forEachEntry((name, value) -> members.put(name, compile(value)));
+            return event -> {
+                ObjectNode object = JsonNodeFactory.instance.objectNode();
+                members.forEach((name, member) -> object.set(name, member.apply(event)));
+                return object;
+            };
+        }
+        if (part.isArray()) {
+            List<Function<EventTree, JsonNode>> items =
+                    part.valueStream().map(Template::compile).toList();
+            return event -> JsonNodeFactory.instance
+                    .arrayNode()
+                    .addAll(items.stream().map(item -> item.apply(event)).toList());
+        }
+        return part.isTextual() && Jq.isMarked(part.textValue()) ? expression(part.textValue()) : event -> part;
+    }
+
+    private static Function<EventTree, JsonNode> expression(String text) {
+        Jq jq = new Jq(text);
+        return event -> requireNonNullElse(jq.evaluate(event), NullNode.getInstance());
+    }
+}

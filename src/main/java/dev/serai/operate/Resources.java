@@ -1,0 +1,300 @@
+package dev.serai.operate;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.serai.catalog.Catalog;
+import dev.serai.catalog.Engine;
+import dev.serai.catalog.Subscription;
+import dev.serai.event.Excerpt;
+import dev.serai.resource.Finding;
+import dev.serai.resource.Metadata;
+import dev.serai.resource.Reach;
+import dev.serai.resource.Resource;
+import dev.serai.resource.ResourceFiles;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One namespace's resources as the API shows and changes them. Blocks. */
+public final class Resources {
+    public static final List<String> KINDS = List.of(
+            "Subscription", "Broker", "Gateway", "EventType", "Schema", "Engine", "Feed", "Client", "DeadLetterQueue");
+
+    /** These reach beyond a namespace, or into the bus's own machine. */
+    public static final List<String> FILES_ONLY = KINDS.subList(KINDS.indexOf("Engine"), KINDS.size());
+
+    private final Running bus;
+    private final Configuration configuration;
+    private final boolean namedStore;
+    private final String kind;
+    private final String namespace;
+
+    /** {@code namedStore} says whether the user has chosen a store, and so one that outlives this instance. */
+    public Resources(Running bus, Configuration configuration, boolean namedStore, String kind, String namespace) {
+        this.bus = bus;
+        this.configuration = configuration;
+        this.namedStore = namedStore;
+        this.kind = kind;
+        this.namespace = namespace;
+    }
+
+    public static String plural(String kind) {
+        return kind.toLowerCase(Locale.ROOT) + "s";
+    }
+
+    /**
+     * @param selector as kubectl's: {@code a=b,c!=d,e,!f,g in (h,i)}
+     * @param search keeps those that have this text anywhere, in any case
+     */
+    public List<ObjectNode> list(String selector, String search) {
+        Predicate<Map<String, String>> selected = Selectors.parse(selector);
+        String prefix = Configuration.id(kind, namespace, "");
+        List<ObjectNode> all = new ArrayList<>(show(configuration.running().entrySet().stream()
+                .filter(entry -> entry.getKey().startsWith(prefix))
+                .map(Map.Entry::getValue)
+                .filter(each -> selected.test(each.resource().metadata().labels()))
+                .toList()));
+        if (kind.equals("Schema") && selected.test(Map.of())) {
+            bus.generated().documents(namespace).forEach((uri, schema) -> {
+                ObjectNode generated = JsonNodeFactory.instance
+                        .objectNode()
+                        .put("apiVersion", ResourceFiles.API_VERSION)
+                        .put("kind", kind);
+                generated
+                        .putObject("metadata")
+                        .put("name", "generated-" + UUID.nameUUIDFromBytes(uri.getBytes(UTF_8)))
+                        .put("namespace", namespace);
+                generated.putObject("spec").put("uri", uri).set("schema", schema);
+                all.add(generated);
+            });
+        }
+        all.removeIf(each -> !(each.at("/metadata/name") + " " + each.path("spec"))
+                .toLowerCase(Locale.ROOT)
+                .contains(search.toLowerCase(Locale.ROOT)));
+        return all;
+    }
+
+    public ObjectNode get(String name) {
+        Configuration.Versioned found = configuration.running().get(Configuration.id(kind, namespace, name));
+        return found != null
+                ? show(List.of(found)).get(0)
+                : list("", name).stream()
+                        .filter(each -> each.at("/metadata/name").asText().equals(name))
+                        .findFirst()
+                        .orElseThrow(() -> missing(name));
+    }
+
+    public ObjectNode create(JsonNode document, Reach reach) {
+        String name = document.at("/metadata/name").asText();
+        return write(name, reach, before -> {
+            if (before != null) {
+                throw new Rejection(
+                        Rejection.Kind.CONFLICT, "there is a " + kind + " " + Excerpt.quote(name) + " already");
+            }
+            return document;
+        });
+    }
+
+    /** Creates one that is not there, unless the document names a version. */
+    public ObjectNode replace(String name, JsonNode document, Reach reach) {
+        return write(name, reach, before -> document);
+    }
+
+    /** By a JSON merge patch. */
+    public ObjectNode patch(String name, JsonNode patch, Reach reach) {
+        return write(
+                name,
+                reach,
+                before -> merge(plain(Optional.ofNullable(before).orElseThrow(() -> missing(name))), patch));
+    }
+
+    public void delete(String name, @Nullable String version) {
+        change(name, Reach.PUBLIC, before -> {
+            checkVersion(Optional.ofNullable(before).orElseThrow(() -> missing(name)), version);
+            return null;
+        });
+    }
+
+    private ObjectNode write(String name, Reach reach, Function<Configuration.@Nullable Versioned, JsonNode> wanted) {
+        if (!namedStore && !bus.catalog().engines().stream().allMatch(Engine::isLocal)) {
+            throw new Rejection(
+                    Rejection.Kind.CONFLICT,
+                    "on a broker engine a resource must outlive this instance; name a store with serai.store, or use a file");
+        }
+        change(name, reach, before -> {
+            JsonNode given = wanted.apply(before);
+            if (!(given.deepCopy() instanceof ObjectNode document)
+                    || !(document.get("metadata") instanceof ObjectNode metadata)) {
+                throw new Rejection(Rejection.Kind.INVALID, "a resource is a JSON object with metadata and spec");
+            }
+            if (!document.path("kind").asText(kind).equalsIgnoreCase(kind)
+                    || !metadata.path("name").asText(name).equals(name)) {
+                throw new Rejection(Rejection.Kind.INVALID, "its kind and name must be those of the path");
+            }
+            if (!metadata.path("namespace").asText(namespace).equals(namespace)) {
+                throw new Rejection(Rejection.Kind.FORBIDDEN, "this request is in the namespace " + namespace);
+            }
+            checkVersion(
+                    before,
+                    metadata.hasNonNull("resourceVersion")
+                            ? metadata.get("resourceVersion").asText()
+                            : null);
+            metadata.put("name", name).put("namespace", namespace).remove(List.of("generation", "resourceVersion"));
+            metadata.put(
+                    "creationTimestamp",
+                    Optional.ofNullable(before)
+                            .map(old -> old.resource().metadata().creationTimestamp())
+                            .orElse(bus.clock().instant().toString()));
+            document.put("kind", kind).remove("status");
+            if (document.has("spec")) {
+                document.set(
+                        "spec",
+                        Masks.restore(
+                                document.get("spec"),
+                                before == null
+                                        ? NullNode.getInstance()
+                                        : before.resource().written()));
+            }
+            return document;
+        });
+        return get(name);
+    }
+
+    private void change(
+            String name, Reach reach, Function<Configuration.@Nullable Versioned, @Nullable ObjectNode> change) {
+        if (FILES_ONLY.contains(kind)) {
+            throw new Rejection(Rejection.Kind.FORBIDDEN, "a " + kind + " comes from files alone");
+        }
+        if (!ResourceFiles.isName(name)) {
+            throw new Rejection(
+                    Rejection.Kind.INVALID, "metadata.name must be 1 to 63 letters, digits, '-', '_' or '.'");
+        }
+        try {
+            configuration.write(Configuration.id(kind, namespace, name), reach, change);
+        } catch (InvalidResourcesException e) {
+            throw new Rejection(
+                    Rejection.Kind.INVALID,
+                    e.findings().stream()
+                            .filter(Finding::isError)
+                            .map(finding -> Excerpt.of(
+                                    (finding.field().isEmpty() ? "" : finding.field() + ": ") + finding.text(), 500))
+                            .limit(20)
+                            .collect(Collectors.joining("; ")));
+        }
+    }
+
+    private List<ObjectNode> show(List<Configuration.Versioned> resources) {
+        Catalog catalog = bus.catalog();
+        List<Subscription> subscriptions = kind.equals("Subscription")
+                ? resources.stream()
+                        .flatMap(each -> Stream.ofNullable(
+                                catalog.subscription(each.resource().key())))
+                        .toList()
+                : List.of();
+        Map<String, Status> statuses = Status.of(bus, subscriptions).stream()
+                .collect(Collectors.toMap(status -> status.subscription().key(), status -> status));
+        return resources.stream()
+                .map(each -> {
+                    ObjectNode json = plain(each);
+                    Status status = statuses.get(each.resource().key());
+                    if (status != null) {
+                        json.set(
+                                "status",
+                                status.toJson(each.generation(), bus.clock().instant()));
+                    } else if (kind.equals("Subscription")) {
+                        json.putObject("status").put("phase", "inactive").put("reason", "no Broker selects it");
+                    } else if (kind.equals("Gateway") || kind.equals("Broker")) {
+                        ObjectNode health = json.putObject("status").put("observedGeneration", each.generation());
+                        bus.health()
+                                .of(kind + " " + each.resource().key())
+                                .ifPresent(last -> health.put("healthStatus", last.healthy() ? "healthy" : "unhealthy")
+                                        .put("lastHealthCheckAt", last.at().toString()));
+                        if (kind.equals("Broker")) {
+                            health.set("stream", stream(catalog, each.resource().metadata()));
+                        }
+                    }
+                    return json;
+                })
+                .toList();
+    }
+
+    /** A Broker's stream stands where its slowest subscription does, and has the first of their faults. */
+    private ObjectNode stream(Catalog catalog, Metadata broker) {
+        List<Status> all = Status.of(
+                bus,
+                catalog.subscriptions().stream()
+                        .filter(each -> each.namespace().equals(namespace)
+                                && broker.name().equals(each.broker()))
+                        .toList());
+        Function<Status, ObjectNode> streamOf =
+                status -> (ObjectNode) status.toJson(0, bus.clock().instant()).get("stream");
+        ObjectNode stream = all.stream()
+                .max(Comparator.comparingLong(Status::lag))
+                .map(streamOf)
+                .orElseGet(JsonNodeFactory.instance::objectNode);
+        all.stream()
+                .filter(status -> status.pulse().fault() != null)
+                .findFirst()
+                .ifPresent(status -> stream.set("fault", streamOf.apply(status).get("fault")));
+        return stream;
+    }
+
+    private ObjectNode plain(Configuration.Versioned versioned) {
+        Resource<?> resource = versioned.resource();
+        Metadata declared = resource.metadata();
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
+                .put("apiVersion", resource.cloudStreams() ? ResourceFiles.CLOUD_STREAMS : ResourceFiles.API_VERSION)
+                .put("kind", kind);
+        ObjectNode metadata = json.putObject("metadata")
+                .put("name", declared.name())
+                .put("namespace", namespace)
+                .put("generation", versioned.generation())
+                .put("resourceVersion", versioned.version());
+        Optional.ofNullable(declared.creationTimestamp()).ifPresent(time -> metadata.put("creationTimestamp", time));
+        declared.labels()
+                .forEach((name, value) -> metadata.withObjectProperty("labels").put(name, value));
+        declared.annotations()
+                .forEach((name, value) ->
+                        metadata.withObjectProperty("annotations").put(name, value));
+        return json.set("spec", Masks.hide(resource.written()));
+    }
+
+    private static void checkVersion(Configuration.@Nullable Versioned before, @Nullable String version) {
+        if (version != null && (before == null || !before.version().equals(version))) {
+            throw new Rejection(Rejection.Kind.CONFLICT, "it has changed since that resourceVersion; get it again");
+        }
+    }
+
+    private static JsonNode merge(JsonNode target, JsonNode patch) {
+        if (!patch.isObject()) {
+            return patch;
+        }
+        ObjectNode merged = target instanceof ObjectNode object ? object : JsonNodeFactory.instance.objectNode();
+        patch.forEachEntry((name, value) -> {
+            if (value.isNull()) {
+                merged.remove(name);
+            } else {
+                merged.set(name, merge(merged.path(name), value));
+            }
+        });
+        return merged;
+    }
+
+    private Rejection missing(String name) {
+        return new Rejection(Rejection.Kind.NOT_FOUND, "there is no " + kind + " " + Excerpt.quote(name));
+    }
+}

@@ -1,0 +1,68 @@
+package dev.serai.operate;
+
+import dev.serai.resource.Document;
+import dev.serai.resource.Reach;
+import dev.serai.store.Database;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The resources that were applied through the API. Blocks. */
+final class StoredResources {
+    /** {@code id} is {@code KIND/NAMESPACE/NAME}, and {@code version} is new with every write. */
+    record Stored(String id, String json, Reach reach, long generation, long version) {
+        Document document() {
+            return new Document(Path.of("api", id), json, reach, null);
+        }
+    }
+
+    private final Database store;
+
+    StoredResources(Database store) {
+        this.store = store;
+    }
+
+    Map<String, Stored> all() {
+        return store
+                .read(sql -> sql.list(
+                        "SELECT id, document, reach, generation, version FROM resources",
+                        row -> new Stored(
+                                row.getString(1),
+                                row.getString(2),
+                                Reach.valueOf(row.getString(3)),
+                                row.getLong(4),
+                                row.getLong(5))))
+                .stream()
+                .collect(Collectors.toMap(Stored::id, stored -> stored, (one, same) -> one, TreeMap::new));
+    }
+
+    /** Whether another instance has changed any since these were read. */
+    boolean differFrom(Map<String, Stored> known) {
+        return store.isShared()
+                && store.read(sql -> sql.number("SELECT coalesce(sum(version), 0) FROM resources"))
+                        != known.values().stream().mapToLong(Stored::version).sum();
+    }
+
+    /** Either may be null. Says whether the store still had {@code before}. */
+    boolean replace(String id, @Nullable Stored before, @Nullable Stored after) {
+        return store.write(sql -> {
+                    if (before != null
+                            && sql.update("DELETE FROM resources WHERE id = ? AND version = ?", id, before.version())
+                                    == 0) {
+                        return false;
+                    }
+                    return after == null
+                            || sql.update(
+                                            "INSERT INTO resources VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                                            id,
+                                            after.json(),
+                                            after.reach().name(),
+                                            after.generation(),
+                                            after.version())
+                                    == 1;
+                })
+                .join();
+    }
+}

@@ -1,0 +1,99 @@
+package dev.serai.resource;
+
+import dev.serai.event.Excerpt;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Reader;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
+
+/**
+ * The text of some resources.
+ *
+ * @param name its file, or what stands for one in findings
+ * @param flaw why the file could not be read, if so
+ */
+public record Document(
+        Path name, String text, Reach reach, @Nullable String flaw) {
+    private static final long LARGEST_FILE = 16_000_000;
+
+    /**
+     * Reads files, and the {@code .yaml}, {@code .yml} and {@code .json} files directly inside folders, in the order of
+     * their names. Hidden files are left out: editors and Kubernetes keep copies under such names.
+     */
+    public static List<Document> read(List<Path> paths) {
+        List<Document> documents = new ArrayList<>();
+        for (Path path : paths) {
+            try {
+                files(path).forEach(file -> documents.add(read(file)));
+            } catch (IOException e) {
+                documents.add(new Document(path, "", Reach.ANYWHERE, "cannot be listed: " + e));
+            }
+        }
+        return documents;
+    }
+
+    /** Changes whenever one of the files that {@link #read} would take does. */
+    public static List<Object> fingerprint(Path path) {
+        try {
+            List<Object> marks = new ArrayList<>();
+            for (Path file : files(path)) {
+                BasicFileAttributes at = Files.readAttributes(file, BasicFileAttributes.class);
+                Collections.addAll(marks, file, at.size(), at.lastModifiedTime(), String.valueOf(at.fileKey()));
+            }
+            return marks;
+        } catch (IOException | UncheckedIOException e) {
+            return List.of(e.toString());
+        }
+    }
+
+    /** The text of a stream in UTF-8, or as its byte-order mark says. */
+    public static Reader reader(InputStream bytes) {
+        return new YamlUnicodeReader(bytes);
+    }
+
+    private static List<Path> files(Path path) throws IOException {
+        if (!Files.isDirectory(path)) {
+            return List.of(path);
+        }
+        try (Stream<Path> entries = Files.list(path)) {
+            return entries.filter(entry -> entry.getFileName().toString().matches("(?i)[^.].*\\.(yaml|yml|json)"))
+                    .sorted()
+                    .toList();
+        }
+    }
+
+    private static Document read(Path file) {
+        String flaw;
+        try {
+            if (Files.size(file) > LARGEST_FILE) {
+                throw new IOException("a file may have at most " + LARGEST_FILE + " bytes; split it");
+            }
+            StringWriter text = new StringWriter();
+            try (InputStream bytes = Files.newInputStream(file);
+                    Reader reader = reader(bytes)) {
+                reader.transferTo(text);
+            }
+            // JSON is YAML, but for the tabs that it may be indented with. It has no other raw tabs.
+            boolean json = file.toString().toLowerCase(Locale.ROOT).endsWith(".json");
+            return new Document(
+                    file, json ? text.toString().replace('\t', ' ') : text.toString(), Reach.ANYWHERE, null);
+        } catch (CharacterCodingException e) {
+            flaw = "is not UTF-8; save it as UTF-8";
+        } catch (IOException e) {
+            flaw = Files.exists(file) ? "cannot be read: " + Excerpt.of(e) : "there is no such file or folder";
+        }
+        return new Document(file, "", Reach.ANYWHERE, flaw);
+    }
+}

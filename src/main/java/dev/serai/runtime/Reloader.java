@@ -1,0 +1,59 @@
+package dev.serai.runtime;
+
+import dev.serai.concurrent.Threads;
+import dev.serai.event.Excerpt;
+import dev.serai.operate.Configuration;
+import dev.serai.store.StoreException;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Looks at the resource files twice a second, and applies a change once they have stopped changing. */
+final class Reloader implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Reloader.class);
+
+    private final ScheduledExecutorService timer =
+            Executors.newSingleThreadScheduledExecutor(Threads.named("serai-reload"));
+    private final Configuration configuration;
+    private List<Object> applied;
+    private List<Object> seen;
+
+    /** {@code applied} is the fingerprint from before the running resources were read. */
+    Reloader(Configuration configuration, List<Object> applied) {
+        this.configuration = configuration;
+        this.applied = applied;
+        this.seen = applied;
+        timer.scheduleWithFixedDelay(this::look, 500, 500, TimeUnit.MILLISECONDS);
+    }
+
+    /** Waits for a reload that is under way. */
+    @Override
+    public void close() {
+        timer.shutdown();
+        try {
+            timer.awaitTermination(30, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void look() {
+        try {
+            List<Object> now = configuration.fingerprint();
+            boolean settled = now.equals(seen);
+            seen = now;
+            if (settled && !now.equals(applied)) {
+                applied = now;
+                configuration.reloadFiles();
+            }
+            configuration.reloadStored();
+        } catch (StoreException e) {
+            LOG.debug("The stored resources cannot be read", e);
+        } catch (RuntimeException e) {
+            LOG.error("The resources were not reloaded: {}", Excerpt.of(e));
+        }
+    }
+}

@@ -1,0 +1,143 @@
+package dev.serai.store;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.serai.resource.EndpointUri;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import org.sqlite.SQLiteConfig;
+
+/** What differs between the databases. All other SQL is written once, with SQLite's types. Its {@code toString} is safe to show. */
+sealed interface Dialect {
+    Connection connect() throws SQLException;
+
+    /** Whether other processes write to it too. */
+    boolean isShared();
+
+    String begin();
+
+    /** The format that the database has, found without changing it. */
+    long format(Sql sql) throws SQLException;
+
+    /** Begins a transaction that keeps every other migration waiting. */
+    void beginMigration(Sql sql) throws SQLException;
+
+    void migrate(Sql sql, List<String> statements, int format) throws SQLException;
+
+    record Sqlite(Path file) implements Dialect {
+        @Override
+        public Connection connect() throws SQLException {
+            try {
+                Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
+            } catch (IOException e) {
+                throw new SQLException("its folder cannot be made", e);
+            }
+            SQLiteConfig config = new SQLiteConfig();
+            config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
+            config.enableFullSync(true);
+            config.setBusyTimeout(10_000);
+            config.setGetGeneratedKeys(false);
+            // As a URI, a path may hold characters that the driver would take for options.
+            return config.createConnection(
+                    "jdbc:sqlite:" + file.toAbsolutePath().toUri());
+        }
+
+        @Override
+        public boolean isShared() {
+            return false;
+        }
+
+        @Override
+        public String begin() {
+            return "BEGIN IMMEDIATE";
+        }
+
+        @Override
+        public long format(Sql sql) throws SQLException {
+            return sql.number("PRAGMA user_version");
+        }
+
+        @Override
+        public void beginMigration(Sql sql) throws SQLException {
+            sql.execute("PRAGMA journal_mode = WAL");
+            sql.execute(begin());
+        }
+
+        @Override
+        public void migrate(Sql sql, List<String> statements, int format) throws SQLException {
+            for (String statement : statements) {
+                sql.execute(statement);
+            }
+            sql.execute("PRAGMA user_version = " + format);
+        }
+
+        @Override
+        public String toString() {
+            return file.toString();
+        }
+    }
+
+    /** Each bus has a schema of its own. */
+    record Postgres(String url, String schema) implements Dialect {
+        @Override
+        public Connection connect() throws SQLException {
+            Properties defaults = new Properties();
+            defaults.putAll(Map.of("connectTimeout", "10", "socketTimeout", "30", "ApplicationName", "serai"));
+            // DriverManager would not see a driver in a host's own class loader, and quotes the URL when it fails.
+            Connection connection = new org.postgresql.Driver().connect(url, defaults);
+            if (connection == null) {
+                throw new SQLException("it is not a valid JDBC URL");
+            }
+            connection.setSchema(schema);
+            return connection;
+        }
+
+        @Override
+        public boolean isShared() {
+            return true;
+        }
+
+        @Override
+        public String begin() {
+            return "BEGIN";
+        }
+
+        @Override
+        public long format(Sql sql) throws SQLException {
+            return sql.number("SELECT count(*) FROM pg_tables WHERE schemaname = ? AND tablename = 'formats'", schema)
+                            == 0
+                    ? 0
+                    : sql.number("SELECT max(format) FROM formats");
+        }
+
+        @Override
+        public void beginMigration(Sql sql) throws SQLException {
+            sql.execute(begin());
+            sql.execute("SELECT pg_advisory_xact_lock(" + schema.hashCode() + ")");
+            // Even with IF NOT EXISTS it takes a right that the owner of a prepared schema need not have.
+            if (sql.number("SELECT count(*) FROM pg_namespace WHERE nspname = ?", schema) == 0) {
+                sql.execute("CREATE SCHEMA \"" + schema + "\"");
+            }
+        }
+
+        @Override
+        public void migrate(Sql sql, List<String> statements, int format) throws SQLException {
+            for (String statement : statements) {
+                sql.execute(statement.replace("BLOB", "BYTEA").replace(" WITHOUT ROWID", ""));
+            }
+            sql.execute("CREATE TABLE IF NOT EXISTS formats (format INTEGER PRIMARY KEY)");
+            sql.update("INSERT INTO formats VALUES (?)", format);
+        }
+
+        @Override
+        public String toString() {
+            return new EndpointUri(url).toString();
+        }
+    }
+}

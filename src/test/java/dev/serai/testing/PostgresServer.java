@@ -1,0 +1,63 @@
+package dev.serai.testing;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+
+/** PostgreSQL on loopback, installed with apt if it is missing. It lives until the JVM ends. */
+public final class PostgresServer {
+    private static PostgresServer shared;
+
+    private final int port = Child.freePort();
+    private final Path bin;
+    private final Path folder;
+
+    private PostgresServer() throws IOException {
+        bin = Servers.debianFolder("postgresql", Path.of("/usr/lib/postgresql"), "bin/initdb")
+                .getParent();
+        // It does not run as root, and its own user may not reach the checkout.
+        folder = Files.createTempDirectory("serai-postgres-");
+        Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxrwxrwx"));
+        run("initdb", "-U", "serai", "--auth=trust", "--no-sync", "-E", "UTF8").awaitSuccess();
+        Child server = run("postgres", "-p", String.valueOf(port), "-h", "127.0.0.1", "-k", "")
+                .awaitOutput("ready to accept connections");
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            server.kill();
+            Servers.delete(folder);
+        }));
+    }
+
+    public static synchronized PostgresServer shared() throws IOException {
+        if (shared == null) {
+            shared = new PostgresServer();
+        }
+        return shared;
+    }
+
+    public int port() {
+        return port;
+    }
+
+    public static String url(int port) {
+        return "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=serai";
+    }
+
+    private Child run(String program, String... arguments) {
+        List<String> command = new ArrayList<>(
+                System.getProperty("user.name").equals("root")
+                        ? List.of("setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups")
+                        : List.of());
+        Collections.addAll(
+                command,
+                bin.resolve(program).toString(),
+                "-D",
+                folder.resolve("data").toString());
+        Collections.addAll(command, arguments);
+        return new Child(command, Map.of("LC_ALL", "C"), Servers.HOME.resolve(program + ".log"));
+    }
+}
