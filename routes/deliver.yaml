@@ -7,5 +7,4 @@
     from:
       uri: serai:lanes
       steps:
-        - to: serai:mutate
         - to: serai:deliver

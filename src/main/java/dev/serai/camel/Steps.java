@@ -74,27 +74,44 @@ final class Steps {
         if (!attempt.mutates()) {
             return Step.Progress.DONE;
         }
+        mutate(attempt, exchange, callback, () -> callback.done(false));
+        return Step.Progress.CALLS_BACK;
+    }
+
+    /** It mutates too, unless that was a step of its own: a second step would cost every event a pipeline. */
+    private static Step.Progress deliver(Exchange exchange, AsyncCallback callback) {
+        Attempt attempt = Exchanges.work(exchange, Attempt.class, "serai:deliver");
+        if (attempt.mutates()) {
+            mutate(attempt, exchange, callback, () -> send(attempt, exchange, callback));
+        } else {
+            send(attempt, exchange, callback);
+        }
+        return Step.Progress.CALLS_BACK;
+    }
+
+    private static void mutate(Attempt attempt, Exchange exchange, AsyncCallback callback, Runnable then) {
         attempt.mutate(event(exchange.getMessage()), result -> {
+            if (result.event() != null) {
+                exchange.getMessage().setBody(result.event());
+                then.run();
+                return;
+            }
             if (result.failure() != null) {
                 exchange.setException(new DeliveryFailedException(result.failure()));
-            } else if (result.event() != null) {
-                exchange.getMessage().setBody(result.event());
             } else {
                 exchange.setRouteStop(true);
             }
             callback.done(false);
         });
-        return Step.Progress.CALLS_BACK;
     }
 
-    private static Step.Progress deliver(Exchange exchange, AsyncCallback callback) {
-        Exchanges.work(exchange, Attempt.class, "serai:deliver").send(event(exchange.getMessage()), failure -> {
+    private static void send(Attempt attempt, Exchange exchange, AsyncCallback callback) {
+        attempt.send(event(exchange.getMessage()), failure -> {
             if (failure != null) {
                 exchange.setException(new DeliveryFailedException(failure));
             }
             callback.done(false);
         });
-        return Step.Progress.CALLS_BACK;
     }
 
     private static void letter(Exchange exchange) {

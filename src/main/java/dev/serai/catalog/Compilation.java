@@ -91,7 +91,7 @@ public record Compilation(@Nullable Catalog catalog, List<Finding> findings) {
                                 namespaces,
                                 tokens,
                                 brokers.all(),
-                                files.all()),
+                                files.release()),
                 findings);
     }
 

@@ -84,9 +84,9 @@ public final class Attempt implements Doomed {
         return target == null ? null : target.subscription().name();
     }
 
-    /** Whether {@link #mutate} has anything to do. */
+    /** Whether {@link #mutate} has yet to do anything. */
     public boolean mutates() {
-        return target().subscription().changesEvents() || delivery.routed.doubts(lanes.key);
+        return !mutated && (target().subscription().changesEvents() || delivery.routed.doubts(lanes.key));
     }
 
     /** Finishes a filter that could not be hurried, mutates and sequences. {@code done} runs on the loop. */
@@ -116,9 +116,7 @@ public final class Attempt implements Doomed {
         if (sent != null || isLetterOnly()) {
             throw new IllegalStateException("an event can reach serai:deliver only once");
         }
-        if (!mutated && mutates()) {
-            throw new IllegalStateException("this event must pass serai:mutate before serai:deliver");
-        }
+
         sent = done;
         Parcel ready = requireNonNull(delivery.routed.parcel).with(event).as(delivery.identity);
         scheduler.loop().run(() -> {

@@ -65,7 +65,7 @@ record Enrolment(
 
     private static Map<String, Position> positions(JsonNode json) {
         return json.propertyStream()
-                .collect(Collectors.toMap(
+                .collect(Collectors.toUnmodifiableMap(
                         Map.Entry::getKey, at -> Position.parse(at.getValue().asText())));
     }
 

@@ -61,8 +61,8 @@ final class Lanes {
     private final Pace pace;
     private final Starter starter;
     private final Set<Cursor> cursors = new LinkedHashSet<>();
-    private final Deque<Delivery> toSend = new ArrayDeque<>();
-    private final Deque<Delivery> toStore = new ArrayDeque<>();
+    private final Deque<Delivery> toSend = new ArrayDeque<>(0);
+    private final Deque<Delivery> toStore = new ArrayDeque<>(0);
     private final long[] counts = new long[Outcome.values().length];
     private KeyQueues keys = new KeyQueues(SubscriptionSpec.Ordering.NONE);
     private @Nullable Judge judge;
@@ -384,7 +384,7 @@ final class Lanes {
             case PAUSED, DELIVERING -> null;
         };
         Map<Outcome, Long> counted = new EnumMap<>(Outcome.class);
-        Stream.of(Outcome.values()).forEach(outcome -> counted.put(outcome, counts[outcome.ordinal()]));
+        Stream.of(Outcome.values()).forEach(outcome -> counted.put(outcome, counts[outcome.code]));
         Map<String, Map<String, Position>> positions = new HashMap<>();
         cursors.stream()
                 .filter(standing::isCurrent)
@@ -431,12 +431,12 @@ final class Lanes {
     }
 
     private void note(Delivery delivery, Outcome outcome, String detail) {
-        counts[outcome.ordinal()]++;
+        counts[outcome.code]++;
         scheduler.journal().note(delivery, outcome, delivery.attempts(), detail);
     }
 
     private void settle(Delivery delivery, Outcome outcome) {
-        counts[outcome.ordinal()]++;
+        counts[outcome.code]++;
         delivery.outcome = outcome;
         remove(delivery);
     }

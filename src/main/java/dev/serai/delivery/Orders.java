@@ -25,12 +25,14 @@ record Orders(
     private static final int MOST_SKIPPED = 100;
 
     static Orders parse(JsonNode json) {
-        return new Orders(
-                json.path("declaredPaused").asBoolean(),
-                json.path("paused").asBoolean(),
-                json.path("resumes").asLong(),
-                json.has("fault") ? Fault.parse(json.path("fault")) : null,
-                json.path("skipped").valueStream().map(JsonNode::asText).toList());
+        return !json.has("paused")
+                ? NONE
+                : new Orders(
+                        json.path("declaredPaused").asBoolean(),
+                        json.path("paused").asBoolean(),
+                        json.path("resumes").asLong(),
+                        json.has("fault") ? Fault.parse(json.path("fault")) : null,
+                        json.path("skipped").valueStream().map(JsonNode::asText).toList());
     }
 
     boolean isHalted() {

@@ -62,11 +62,19 @@ final class Roster {
 
     /** An empty value is an enrolment that was deleted. */
     static Map<String, Enrolment> enrolments(Map<String, State.Entry> entries) {
+        // Thousands of subscriptions tend to have begun at the same place.
+        Map<Map<String, Position>, Map<String, Position>> starts = new HashMap<>();
         return entries.entrySet().stream()
                 .filter(entry -> !entry.getValue().value().isEmpty())
-                .collect(Collectors.toMap(
-                        entry -> entry.getKey().substring(PREFIX.length()),
-                        entry -> Enrolment.parse(entry.getKey(), entry.getValue())));
+                .collect(Collectors.toMap(entry -> entry.getKey().substring(PREFIX.length()), entry -> {
+                    Enrolment read = Enrolment.parse(entry.getKey(), entry.getValue());
+                    return new Enrolment(
+                            read.serial(),
+                            read.start(),
+                            starts.computeIfAbsent(read.positions(), same -> same),
+                            read.replay(),
+                            read.orders());
+                }));
     }
 
     /**

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the engines' records say of one subscription, together. It is stopped if any of them says so. */
 final class Standing {
-    private final Map<String, Enrolment> byEngine = new HashMap<>();
+    private final Map<String, Enrolment> byEngine = new HashMap<>(2);
     private boolean declaredPaused;
     private boolean retired;
 

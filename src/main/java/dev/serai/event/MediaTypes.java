@@ -13,7 +13,7 @@ public final class MediaTypes {
 
     /** An absent type counts as JSON, as in the CloudEvents JSON format. */
     static boolean isJson(@Nullable String type) {
-        if (type == null || type.equals(JSON)) {
+        if (type == null || type.equals(JSON) || type.equals(STRUCTURED)) {
             return true;
         }
         String essence = essence(type);
@@ -33,6 +33,9 @@ public final class MediaTypes {
 
     /** The type in lower case, without parameters. */
     static String essence(String type) {
+        if (type.equals(STRUCTURED)) {
+            return type;
+        }
         int parameters = type.indexOf(';');
         return (parameters < 0 ? type : type.substring(0, parameters)).strip().toLowerCase(Locale.ROOT);
     }

@@ -6,17 +6,30 @@ import java.util.stream.Stream;
 
 /** Where an event stands with one subscription. */
 public enum Outcome {
-    // The ledger stores the first four by their order.
     /** An attempt is under way, or is to come. */
-    RETRYING,
-    DELIVERED,
-    DEAD_LETTERED,
+    RETRYING(0),
+    DELIVERED(1),
+    DEAD_LETTERED(2),
     /** Given up on without a dead letter, because a user asked for that. */
-    SKIPPED,
+    SKIPPED(3),
     /** It was not sent, because the ledger has an outcome for its key. */
-    REPEATED,
+    REPEATED(4),
     /** The subscription has stopped at it. */
-    HALTED;
+    HALTED(5);
+
+    /** Its number in the ledger. They count up from 0. */
+    public final int code;
+
+    Outcome(int code) {
+        this.code = code;
+    }
+
+    static Outcome ofCode(int code) {
+        return Stream.of(values())
+                .filter(outcome -> outcome.code == code)
+                .findFirst()
+                .orElseThrow();
+    }
 
     /** As users see it. */
     public String label() {

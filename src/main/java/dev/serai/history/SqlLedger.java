@@ -129,7 +129,7 @@ public final class SqlLedger implements Ledger {
                             SELECT,
                             row -> Map.entry(
                                     ByteBuffer.wrap(row.getBytes(1)),
-                                    new Entry(row.getLong(2), Outcome.values()[row.getInt(3)], row.getLong(4))),
+                                    new Entry(row.getLong(2), Outcome.ofCode(row.getInt(3)), row.getLong(4))),
                             keys)
                     .forEach(row -> found.put(row.getKey(), row.getValue()));
             for (int i = 0; i < some.size(); i++) {
@@ -173,7 +173,7 @@ public final class SqlLedger implements Ledger {
                             values,
                             row.key(),
                             row.value().digest(),
-                            row.value().outcome().ordinal(),
+                            row.value().outcome().code,
                             row.value().at()));
             sql.update(count == 1 ? INSERT_ONE : INSERT_MANY, values.toArray());
         }

@@ -185,7 +185,7 @@ public final class Configuration {
                     ? row.generation()
                     : old == null
                             ? 1
-                            : old.generation() + (old.resource().written().equals(resource.written()) ? 0 : 1);
+                            : old.generation() + (old.resource().json().equals(resource.json()) ? 0 : 1);
             next.put(
                     id,
                     new Versioned(

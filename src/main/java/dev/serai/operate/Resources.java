@@ -56,6 +56,8 @@ public final class Resources {
     }
 
     /**
+     * By name.
+     *
      * @param selector as kubectl's: {@code a=b,c!=d,e,!f,g in (h,i)}
      * @param search keeps those that have this text anywhere, in any case
      */

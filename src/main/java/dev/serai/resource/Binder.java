@@ -185,7 +185,7 @@ final class Binder {
                 map.put(name, text);
             }
         });
-        return map.size() == members.size() ? Collections.unmodifiableMap(map) : null;
+        return map.size() < members.size() ? null : map.isEmpty() ? Map.of() : Collections.unmodifiableMap(map);
     }
 
     private @Nullable Object scalar(Node node, Class<?> type, String path, @Nullable Range range) {

@@ -1,14 +1,21 @@
 package dev.serai.resource;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.serai.event.Trees;
 
 /**
  * A resource whose fields all have the right types. The catalog checks what they mean.
  *
- * @param written its spec with the placeholders still in it
+ * @param json its spec with the placeholders still in it, as text, which takes a tenth of a tree's memory
  * @param cloudStreams whether it was written for Cloud Streams, and so keeps that system's defaults
  */
-public record Resource<S>(Metadata metadata, S spec, JsonNode written, Source source, boolean cloudStreams) {
+public record Resource<S>(Metadata metadata, S spec, String json, Source source, boolean cloudStreams) {
+    public JsonNode written() {
+        return Trees.parse(json.getBytes(UTF_8));
+    }
+
     /** Such as {@code Subscription}. */
     public String kind() {
         return ResourceFiles.kindName(spec.getClass());

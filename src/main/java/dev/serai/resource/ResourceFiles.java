@@ -63,7 +63,9 @@ public final class ResourceFiles {
         return NAME.matcher(text).matches();
     }
 
-    public List<Resource<?>> all() {
+    /** All of them, to keep. Nothing more can be reported on their lines. */
+    public List<Resource<?>> release() {
+        resources.forEach(resource -> resource.source().forgetLines());
         return List.copyOf(resources);
     }
 
@@ -74,7 +76,7 @@ public final class ResourceFiles {
                 .map(resource -> new Resource<>(
                         resource.metadata(),
                         kind.cast(resource.spec()),
-                        resource.written(),
+                        resource.json(),
                         resource.source(),
                         resource.cloudStreams()))
                 .toList();
@@ -159,7 +161,7 @@ public final class ResourceFiles {
             // Only a spec without errors is known to be finite.
             JsonNode written =
                     source.hasErrors() ? NullNode.getInstance() : Yaml.plain(requireNonNull(fields.get("spec")));
-            resources.add(new Resource<>(metadata, spec, written, source, cloudStreams));
+            resources.add(new Resource<>(metadata, spec, written.toString(), source, cloudStreams));
         }
     }
 

@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 public final class Source {
     private final Path file;
     private final Collection<Finding> findings;
-    private final Map<String, Integer> lines = new HashMap<>();
+    private Map<String, Integer> lines = new HashMap<>();
     private final Set<String> unresolved = new HashSet<>();
 
     private boolean errors;
@@ -57,6 +57,11 @@ public final class Source {
 
     boolean hasErrors() {
         return errors;
+    }
+
+    /** They take more memory than the resource does. */
+    void forgetLines() {
+        lines = Map.of();
     }
 
     void place(String field, int line) {
