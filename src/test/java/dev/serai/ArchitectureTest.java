@@ -27,7 +27,7 @@ class ArchitectureTest {
                     "deadletter",
                     "admission"),
             List.of("catalog"),
-            List.of("delivery.subscriber"),
+            List.of("delivery.subscriber", "search"),
             List.of("delivery"),
             List.of("publish"),
             List.of("feed", "operate"),

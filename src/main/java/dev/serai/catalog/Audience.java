@@ -10,8 +10,8 @@ public interface Audience {
 
     FilterIndex.Matches<Subscription> route(Event event);
 
-    /** One subscription alone, whose filter is asked when the event is about to be sent. */
-    static Audience of(Subscription only) {
+    /** One subscription alone, which gets the event whatever its filter says unless that is {@code asked}. */
+    static Audience of(Subscription only, boolean asked) {
         return new Audience() {
             @Override
             public List<Subscription> subscriptions() {
@@ -20,7 +20,7 @@ public interface Audience {
 
             @Override
             public FilterIndex.Matches<Subscription> route(Event event) {
-                return new FilterIndex.Matches<>(subscriptions(), subscriptions());
+                return new FilterIndex.Matches<>(subscriptions(), asked ? subscriptions() : List.of());
             }
         };
     }

@@ -11,6 +11,7 @@ import dev.serai.filter.EventPattern;
 import dev.serai.filter.Filter;
 import dev.serai.filter.Filter.Operator;
 import dev.serai.filter.Jq;
+import dev.serai.resource.MatchSpec;
 import dev.serai.resource.Resource;
 import dev.serai.resource.Source;
 import dev.serai.resource.SubscriptionSpec;
@@ -25,12 +26,23 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** Checks filters. One that is wrong is an error, never a filter that matches everything or nothing. */
-final class Filters {
+public final class Filters {
     private Filters() {}
+
+    /** From the YAML or JSON of a {@link MatchSpec}. Throws an {@link IllegalArgumentException} that says what is wrong. */
+    public static Filter parse(String text) {
+        return MatchSpec.read(text, (spec, source) -> compile(spec, true, source));
+    }
 
     static Filter compile(Resource<SubscriptionSpec> resource) {
         SubscriptionSpec spec = resource.spec();
-        Source source = resource.source();
+        return compile(
+                new MatchSpec(spec.types(), spec.partition(), spec.filter(), spec.filters()),
+                !resource.cloudStreams(),
+                resource.source());
+    }
+
+    private static Filter compile(MatchSpec spec, boolean wholeValues, Source source) {
         List<Filter> conditions = new ArrayList<>();
         if (spec.types() != null) {
             conditions.add(types(spec.types(), source));
@@ -39,7 +51,7 @@ final class Filters {
             conditions.add(partition(spec.partition()));
         }
         if (spec.filter() != null) {
-            conditions.addAll(filter(spec.filter(), !resource.cloudStreams(), source));
+            conditions.addAll(filter(spec.filter(), wholeValues, source));
         }
         conditions.addAll(each(spec.filters(), "spec.filters", source));
         return new Filter.All(conditions);

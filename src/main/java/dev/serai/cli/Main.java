@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.serai.event.Excerpt;
 import dev.serai.operate.InvalidResourcesException;
 import org.slf4j.LoggerFactory;
+import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -15,7 +16,17 @@ import picocli.CommandLine.Command;
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
         versionProvider = Main.Version.class,
-        subcommands = {RunCommand.class, LintCommand.class, PositionsCommand.class})
+        subcommands = {
+            RunCommand.class,
+            LintCommand.class,
+            PublishCommand.class,
+            FindCommand.class,
+            TailCommand.class,
+            ExplainCommand.class,
+            DlqCommand.class,
+            RunsCommand.class,
+            PositionsCommand.class
+        })
 public final class Main {
     private Main() {}
 
@@ -24,7 +35,10 @@ public final class Main {
     }
 
     public static CommandLine commandLine() {
-        return new CommandLine(new Main())
+        CommandLine serai = new CommandLine(new Main());
+        CommandLine.getCommandMethods(ResourceCommands.class, null).forEach(serai::addSubcommand);
+        return serai.addSubcommand("completion", new AutoComplete.GenerateCompletion())
+                .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
                     LoggerFactory.getLogger(Main.class).debug("The command failed", failure);

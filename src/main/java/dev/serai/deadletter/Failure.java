@@ -2,6 +2,7 @@ package dev.serai.deadletter;
 
 import dev.serai.event.Excerpt;
 import java.util.Locale;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +36,16 @@ public record Failure(
         /** Its idempotency key was used before, with other data. */
         IDEMPOTENCY_CONFLICT,
         /** A step in one of the bus's routes threw. */
-        ROUTE_FAILED;
+        ROUTE_FAILED,
+        /** Somebody else has put it in the queue. */
+        UNKNOWN;
+
+        static Reason ofLabel(@Nullable String label) {
+            return Stream.of(values())
+                    .filter(reason -> reason.label().equals(label))
+                    .findFirst()
+                    .orElse(UNKNOWN);
+        }
 
         /** As users see it. */
         public String label() {

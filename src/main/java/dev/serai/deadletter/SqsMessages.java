@@ -3,8 +3,11 @@ package dev.serai.deadletter;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.serai.event.Digests;
+import dev.serai.event.Event;
 import dev.serai.event.Excerpt;
 import dev.serai.event.Slice;
+import java.io.ByteArrayOutputStream;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
@@ -12,8 +15,13 @@ import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +44,7 @@ final class SqsMessages {
     static final int LEAST_SIZE = 8192;
 
     private static final int PART_OVERHEAD = 128;
+    private static final Pattern MANIFEST = Pattern.compile("\\{\"id\":\"([^\"]+)\",\"parts\":(\\d{1,6}),.*");
 
     private SqsMessages() {}
 
@@ -46,6 +55,56 @@ final class SqsMessages {
                 ? new Message(text, attributes(letter, null))
                 : new Message(Base64.getEncoder().encodeToString(letter.body()), attributes(letter, "base64"));
         return whole.size() <= maxSize ? List.of(whole) : parts(letter, maxSize);
+    }
+
+    /** A message that lacks Serai's attributes has the reason {@link Failure.Reason#UNKNOWN}. */
+    static DeadLetter read(Map<String, String> attributes, byte[] body, Instant time) {
+        Function<String, Optional<Integer>> number = name -> Optional.ofNullable(attributes.get(name))
+                .filter(text -> text.matches("\\d{1,9}"))
+                .map(Integer::valueOf);
+        Failure failure = new Failure(
+                Failure.Reason.ofLabel(attributes.get("reason")),
+                attributes.getOrDefault("detail", ""),
+                number.apply("attempts").orElse(0),
+                number.apply("status").orElse(null),
+                attributes.get("excerpt"));
+        return new DeadLetter(
+                attributes.getOrDefault("namespace", Event.DEFAULT_NAMESPACE),
+                attributes.get("subscription"),
+                failure,
+                attributes.getOrDefault("origin", "queue:" + time),
+                time,
+                body);
+    }
+
+    static byte[] body(Map<String, String> attributes, String text) {
+        return "base64".equals(attributes.get("encoding")) ? decode(text) : text.getBytes(UTF_8);
+    }
+
+    /** The values of the attribute {@code part} that a manifest stands for; none if it is damaged. */
+    static List<String> partNames(String manifest) {
+        Matcher fields = MANIFEST.matcher(manifest);
+        return !fields.matches()
+                ? List.of()
+                : IntStream.rangeClosed(1, Integer.parseInt(fields.group(2)))
+                        .mapToObj(n -> fields.group(1) + "/" + n)
+                        .toList();
+    }
+
+    /** Null unless the parts make what the manifest says. */
+    static byte @Nullable [] join(String manifest, List<String> parts) {
+        ByteArrayOutputStream body = new ByteArrayOutputStream();
+        parts.forEach(part -> body.writeBytes(decode(part)));
+        return manifest.contains(sha256(body.toByteArray())) ? body.toByteArray() : null;
+    }
+
+    /** What is not Base64 stays as it is, and so cannot be decoded later. */
+    private static byte[] decode(String text) {
+        try {
+            return Base64.getDecoder().decode(text);
+        } catch (IllegalArgumentException e) {
+            return text.getBytes(UTF_8);
+        }
     }
 
     private static List<Message> parts(DeadLetter letter, int maxSize) {

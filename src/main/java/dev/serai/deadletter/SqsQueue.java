@@ -1,15 +1,19 @@
 package dev.serai.deadletter;
 
 import dev.serai.concurrent.Threads;
+import dev.serai.engine.Scan;
 import dev.serai.event.Excerpt;
 import dev.serai.resource.EndpointUri;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.Producer;
@@ -41,6 +45,10 @@ public final class SqsQueue implements DeadLetterQueue {
     private final EndpointUri uri;
     private final CamelContext context;
     private final ExecutorService senders;
+
+    /** One pass would hide letters from another. */
+    private final Semaphore scanning = new Semaphore(1, true);
+
     private @Nullable SqsClient client;
     private boolean ownsClient;
     private @Nullable Link link;
@@ -61,6 +69,27 @@ public final class SqsQueue implements DeadLetterQueue {
     @Override
     public CompletableFuture<?> store(DeadLetter letter) {
         return CompletableFuture.runAsync(() -> send(letter), senders);
+    }
+
+    @Override
+    public Scan scan(Instant before) {
+        boolean taken = false;
+        try {
+            taken = scanning.tryAcquire(10, TimeUnit.SECONDS);
+            if (!taken) {
+                throw new Busy();
+            }
+            Sqs2Configuration linked = link().endpoint().getConfiguration();
+            Scan scan = new SqsScan(linked.getAmazonSQSClient(), linked.getQueueUrl(), before, scanning::release);
+            taken = false;
+            return scan;
+        } catch (Exception e) {
+            throw e instanceof RuntimeException unchecked ? unchecked : new IllegalStateException(e);
+        } finally {
+            if (taken) {
+                scanning.release();
+            }
+        }
     }
 
     @Override

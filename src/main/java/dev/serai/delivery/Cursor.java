@@ -91,6 +91,20 @@ final class Cursor {
         return Stream.iterate(oldest, Objects::nonNull, delivery -> requireNonNull(delivery).later);
     }
 
+    Whereabouts locate(Position position) {
+        return deliveries()
+                .filter(delivery -> delivery.routed.position.equals(position))
+                .findFirst()
+                .map(delivery -> new Whereabouts(
+                        delivery.state == Delivery.State.RUNNING ? Whereabouts.Kind.RUNNING : Whereabouts.Kind.WAITING,
+                        delivery.ahead == null ? null : delivery.ahead.origin()))
+                .orElse(new Whereabouts(
+                        position.isBefore(attached ? next.max(partition.head()) : next)
+                                ? Whereabouts.Kind.SETTLED
+                                : Whereabouts.Kind.WAITING,
+                        null));
+    }
+
     @Nullable
     Instant oldestStoredAt() {
         return oldest == null || oldest.routed.parcel == null

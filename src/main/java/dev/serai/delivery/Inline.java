@@ -73,12 +73,12 @@ public final class Inline {
      * @param repairs the count that such a letter gets
      * @return nothing if the subscription's filter or a step left the event out
      */
-    public CompletableFuture<Optional<Outcome>> repair(
-            Event event, Subscription subscription, String origin, int repairs) {
+    public CompletableFuture<Optional<Outcome>> repair(Event event, Audience one, String origin, int repairs) {
+        Subscription subscription = one.subscriptions().get(0);
 
         return run(
                 event,
-                Audience.of(subscription),
+                one,
                 new Errand(
                         origin,
                         repairs,

@@ -57,7 +57,7 @@ final class Journal {
 
     void delivered(Delivery delivery) {
         if (delivery.tries != null || !delivery.cursor.partition.source.isOrdered()) {
-            int attempts = delivery.tries == null ? 1 : delivery.tries.made + 1;
+            int attempts = Math.max(delivery.attempts() + 1, delivery.cursor.partition.source.repairs());
             note(
                     delivery,
                     Outcome.DELIVERED,
@@ -136,7 +136,8 @@ final class Journal {
         }
         pending.clear();
         successes = 0;
-        return all.isEmpty() || unwritten.get() >= MOST_UNWRITTEN
+        // An empty write still comes after those that are under way.
+        return (all.isEmpty() && unwritten.get() == 0) || unwritten.get() >= MOST_UNWRITTEN
                 ? CompletableFuture.completedFuture(null)
                 : write(all);
     }

@@ -323,13 +323,15 @@ final class Lanes {
                 letter.origin(),
                 failure.reason().label(),
                 failure.detail());
-        scheduler
-                .journal()
-                .note(
-                        delivery,
-                        Outcome.DEAD_LETTERED,
-                        failure.attempts(),
-                        failure.reason().label() + ": " + failure.detail());
+        if (target != null) {
+            scheduler
+                    .journal()
+                    .keep(
+                            delivery,
+                            Outcome.DEAD_LETTERED,
+                            failure.attempts(),
+                            failure.reason().label() + ": " + failure.detail());
+        }
         settle(delivery, Outcome.DEAD_LETTERED);
     }
 
@@ -366,6 +368,18 @@ final class Lanes {
                         detail,
                         null,
                         scheduler.clock().instant()));
+    }
+
+    /** Null where this instance does not own the partition. */
+    @Nullable
+    Whereabouts locate(String engine, String partition, Position position) {
+        return cursors.stream()
+                .filter(cursor -> standing.isCurrent(cursor)
+                        && cursor.partition.name.equals(partition)
+                        && cursor.partition.source.engine().equals(engine))
+                .findFirst()
+                .map(cursor -> cursor.locate(position))
+                .orElse(null);
     }
 
     Pulse pulse() {

@@ -18,6 +18,16 @@ public final class Positions {
         return all;
     }
 
+    /** Where each began in one partition, or was last moved to. One that reads it from its beginning is left out. */
+    public static Map<String, Position> starts(State state, String partition) {
+        Map<String, Position> starts = new HashMap<>();
+        Roster.enrolments(state.read(Roster.PREFIX))
+                .forEach((key, enrolment) -> Optional.ofNullable(
+                                enrolment.positions().get(partition))
+                        .ifPresent(start -> starts.put(key, start)));
+        return starts;
+    }
+
     /** Deletes a subscription's position, and says whether it had one. If it comes back, it starts anew. */
     public static boolean forget(State state, String subscription) {
         String key = Roster.PREFIX + subscription;

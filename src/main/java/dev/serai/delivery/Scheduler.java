@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.serai.concurrent.Loop;
 import dev.serai.delivery.subscriber.Target;
+import dev.serai.engine.Position;
 import dev.serai.event.Limits;
 import dev.serai.history.Ledger;
 import dev.serai.history.Run;
@@ -117,6 +118,20 @@ public final class Scheduler {
                                 key -> key,
                                 key -> requireNonNull(windows.get(key.isEmpty() ? Roster.MALFORMED : key))
                                         .pulse())),
+                loop);
+    }
+
+    /** By key, for those whose cursor in that partition is on this instance. Thread-safe. */
+    public CompletableFuture<Map<String, Whereabouts>> locate(
+            Collection<String> keys, String engine, String partition, Position position) {
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    Map<String, Whereabouts> found = new HashMap<>();
+                    keys.forEach(key -> Optional.ofNullable(windows.get(key))
+                            .map(lanes -> lanes.locate(engine, partition, position))
+                            .ifPresent(at -> found.put(key, at)));
+                    return found;
+                },
                 loop);
     }
 

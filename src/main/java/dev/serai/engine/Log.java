@@ -25,8 +25,10 @@ public interface Log extends AutoCloseable {
     /** Connects, and creates what is missing. It is called again after every failure. */
     void prepare();
 
-    /**
-     * Stores all the events, in order, or none. Never blocks. Completes once they are durable, or fails with an
+    /** In place of {@link #prepare}, for a reader that keeps no state: connects, and creates nothing. */
+    default void attach() {}
+
+    /** Stores all the events, in order, or none. Never blocks. Completes once they are durable, or fails with an
      * {@link AppendException}.
      */
     CompletableFuture<Void> append(List<Event> events);

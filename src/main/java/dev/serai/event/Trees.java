@@ -13,6 +13,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ValueNode;
+import com.fasterxml.jackson.databind.util.RawValue;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
@@ -80,6 +81,11 @@ public final class Trees {
     /** A whole document, which may start with a byte-order mark. */
     public static JsonNode parse(byte[] document) {
         return parse(Json.text(document));
+    }
+
+    /** JSON to put into a tree as it stands, on one line. */
+    public static RawValue raw(byte[] json) {
+        return new RawValue(new String(json, UTF_8).replace('\n', ' ').replace('\r', ' '));
     }
 
     /** As text that is YAML too, which allows fewer characters than JSON does. */

@@ -13,6 +13,7 @@ import dev.serai.resource.ClientSpec;
 import dev.serai.resource.ResourceFiles;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
@@ -33,12 +34,24 @@ final class Api implements AutoCloseable {
     private final Semaphore room = new Semaphore(AT_ONCE);
 
     Api(Served bus) {
-        routes = Stream.of(new ResourceRoutes(bus).all(), new Metrics(bus).all())
+        Route document = new Route(
+                HttpMethod.GET,
+                OpenApi.PATH,
+                ClientSpec.Role.READ,
+                "This document",
+                List.of(),
+                call -> call.reply(200, OpenApi.of(routes())));
+        routes = Stream.of(
+                        new ResourceRoutes(bus).all(),
+                        new EventRoutes(bus.running()).all(),
+                        new LetterRoutes(bus.running()).all(),
+                        new Metrics(bus).all(),
+                        List.of(document))
                 .flatMap(List::stream)
                 .toList();
     }
 
-    List<Route> routes() {
+    private List<Route> routes() {
         return routes;
     }
 

@@ -13,8 +13,8 @@ import java.util.Optional;
 
 /** The paths that the bus serves. One for each event loop. */
 final class Endpoints implements Handler<HttpServerRequest> {
-    private static final String PUBLISH = "/api/events/pub";
-    private static final String DISPATCH = "/api/events/dispatch";
+    static final String PUBLISH = "/api/events/pub";
+    static final String DISPATCH = "/api/events/dispatch";
 
     private final Served bus;
     private final Gateway gateway;
@@ -43,7 +43,11 @@ final class Endpoints implements Handler<HttpServerRequest> {
             case DISPATCH, DISPATCH + "/" -> publish(request, true);
             case "/healthz" -> probe(request, Optional.empty());
             case "/readyz" -> probe(request, bus.whyNotReady().get());
-            default -> api.handle(request, path, access);
+            default -> {
+                if (!Console.serve(request, path)) {
+                    api.handle(request, path, access);
+                }
+            }
         }
     }
 

@@ -11,6 +11,7 @@ import dev.serai.event.MalformedEventException;
 import dev.serai.event.MediaTypes;
 import dev.serai.event.Normaliser;
 import dev.serai.event.RawRecord;
+import dev.serai.event.TraceContext;
 import dev.serai.publish.Publication;
 import dev.serai.publish.Refusals;
 import io.vertx.core.Context;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Takes published and dispatched messages through the publish route, and answers once they are safe. One for each event loop. */
 final class Gateway {
     private static final int ELEMENT_WEIGHT = 1024;
+    private static final CharSequence TRACE = HttpHeaders.createOptimized(TraceContext.PARENT);
     private static final CharSequence DEPTH = HttpHeaders.createOptimized(Hops.HEADER);
 
     private final Served bus;
@@ -125,7 +127,9 @@ final class Gateway {
     }
 
     private Publication publication(HttpServerRequest request, Caller caller) {
+        String parent = request.getHeader(TRACE);
         return new Publication(caller, eventLoop)
+                .traced(parent, parent == null ? null : request.getHeader(TraceContext.STATE))
                 .letteredBySender(caller.cause() != null && request.getHeader(Hops.LAST_HOP_HEADER) != null);
     }
 

@@ -1,6 +1,9 @@
 package dev.serai.publish;
 
 import dev.serai.admission.Caller;
+import dev.serai.event.Event;
+import dev.serai.event.TraceContext;
+import java.util.List;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +18,8 @@ public final class Publication {
     private final Caller caller;
     private final Executor thread;
     private boolean dispatch;
+    private @Nullable String traceParent;
+    private @Nullable String traceState;
     private boolean senderKeepsLetter;
     private volatile @Nullable Outcome outcome;
 
@@ -34,6 +39,21 @@ public final class Publication {
     public Publication letteredBySender(boolean value) {
         senderKeepsLetter = value;
         return this;
+    }
+
+    /** Its events take this trace context unless they have their own. */
+    public Publication traced(@Nullable String parent, @Nullable String state) {
+        traceParent = parent;
+        traceState = state;
+        return this;
+    }
+
+    List<Event> trace(List<Event> events) {
+        return traceParent == null
+                ? events
+                : events.stream()
+                        .map(event -> TraceContext.adopt(event, traceParent, traceState))
+                        .toList();
     }
 
     public Caller caller() {

@@ -74,7 +74,8 @@ public final class Publisher {
 
     /** The events as they are to be stored; see {@link Admission#admit}. */
     public CompletableFuture<List<Event>> admit(List<Event> events, Publication publication) {
-        CompletableFuture<List<Event>> admitted = admission.admit(events, publication.caller(), publication.thread());
+        CompletableFuture<List<Event>> admitted =
+                admission.admit(publication.trace(events), publication.caller(), publication.thread());
         if (publication.isLetteredBySender() || (admitted.isDone() && !admitted.isCompletedExceptionally())) {
             return admitted;
         }

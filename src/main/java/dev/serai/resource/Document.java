@@ -1,6 +1,8 @@
 package dev.serai.resource;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.serai.event.Excerpt;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Reader;
@@ -17,6 +19,7 @@ import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 
 /**
  * The text of some resources.
@@ -26,7 +29,7 @@ import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
  */
 public record Document(
         Path name, String text, Reach reach, @Nullable String flaw) {
-    private static final long LARGEST_FILE = 16_000_000;
+    private static final int LARGEST_FILE = 16_000_000;
 
     /**
      * Reads files, and the {@code .yaml}, {@code .yml} and {@code .json} files directly inside folders, in the order of
@@ -58,6 +61,28 @@ public record Document(
         }
     }
 
+    /** Each resource as JSON, unchecked. Throws an {@link IllegalArgumentException} that names what cannot be read. */
+    public List<JsonNode> trees() {
+        List<Finding> findings = new ArrayList<>();
+        Binder binder = new Binder(new Source(name, reach, findings), Placeholders.NONE);
+        try {
+            List<JsonNode> trees = Yaml.parse(text).stream()
+                    .filter(node -> !Yaml.isNull(node))
+                    .flatMap(node -> Stream.ofNullable(binder.bind(node, JsonNode.class, "")))
+                    .flatMap(tree -> tree.isArray()
+                            ? tree.valueStream()
+                            : tree.has("items") ? tree.get("items").valueStream() : Stream.of(tree))
+                    .toList();
+            if (flaw != null || !findings.isEmpty()) {
+                throw new IllegalArgumentException(
+                        flaw != null ? name + ": " + flaw : findings.get(0).toString());
+            }
+            return trees;
+        } catch (YamlEngineException | StackOverflowError e) {
+            throw new IllegalArgumentException(name + ": not valid YAML or JSON: " + Excerpt.of(e));
+        }
+    }
+
     /** The text of a stream in UTF-8, or as its byte-order mark says. */
     public static Reader reader(InputStream bytes) {
         return new YamlUnicodeReader(bytes);
@@ -75,16 +100,26 @@ public record Document(
     }
 
     private static Document read(Path file) {
+        try (InputStream bytes = Files.newInputStream(file)) {
+            return read(file, bytes);
+        } catch (IOException e) {
+            return new Document(
+                    file,
+                    "",
+                    Reach.ANYWHERE,
+                    Files.exists(file) ? "cannot be read: " + Excerpt.of(e) : "there is no such file or folder");
+        }
+    }
+
+    public static Document read(Path file, InputStream bytes) {
         String flaw;
         try {
-            if (Files.size(file) > LARGEST_FILE) {
+            byte[] all = bytes.readNBytes(LARGEST_FILE + 1);
+            if (all.length > LARGEST_FILE) {
                 throw new IOException("a file may have at most " + LARGEST_FILE + " bytes; split it");
             }
             StringWriter text = new StringWriter();
-            try (InputStream bytes = Files.newInputStream(file);
-                    Reader reader = reader(bytes)) {
-                reader.transferTo(text);
-            }
+            reader(new ByteArrayInputStream(all)).transferTo(text);
             // JSON is YAML, but for the tabs that it may be indented with. It has no other raw tabs.
             boolean json = file.toString().toLowerCase(Locale.ROOT).endsWith(".json");
             return new Document(
@@ -92,7 +127,7 @@ public record Document(
         } catch (CharacterCodingException e) {
             flaw = "is not UTF-8; save it as UTF-8";
         } catch (IOException e) {
-            flaw = Files.exists(file) ? "cannot be read: " + Excerpt.of(e) : "there is no such file or folder";
+            flaw = "cannot be read: " + Excerpt.of(e);
         }
         return new Document(file, "", Reach.ANYWHERE, flaw);
     }

@@ -69,6 +69,7 @@ public final class Bootstrap implements CamelContextAware {
         settings = read;
         bus = opened;
         host.addComponent(SeraiComponent.SCHEME, new SeraiComponent(opened));
+        host.getRegistry().bind(Readiness.ID + "-health-check", new Readiness(opened));
         host.getRegistry().bind(DeadLetterChannel.NAME, DeadLetterChannel.create());
         PackedRoutes.loadMissing(host, read.name(), opened.catalog());
         host.addStartupListener(new ExtendedStartupListener() {

@@ -98,9 +98,9 @@ class CompilationTest {
             Files.write(folder.resolve("bus.yaml"), variant);
             assertThat(compile().findings()).isEmpty();
             assertThat(compile().catalog().subscriptions())
-                    .singleElement()
-                    .returns(clean.get(0).spec(), Subscription::spec)
-                    .returns(clean.get(0).metadata(), Subscription::metadata);
+                    .usingRecursiveComparison()
+                    .ignoringFields("spec.filters")
+                    .isEqualTo(clean);
         }
     }
 

@@ -4,7 +4,9 @@ import static dev.serai.testing.Yamls.subscription;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.serai.catalog.Engine;
 import dev.serai.testing.Child;
+import dev.serai.testing.Cli;
 import dev.serai.testing.Events;
 import dev.serai.testing.Hook;
 import dev.serai.testing.Publishers;
@@ -13,8 +15,12 @@ import dev.serai.testing.Yamls;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -239,6 +245,37 @@ abstract class EngineContract {
         }
         assertThat(hook.ids("/live")).hasSize(300);
         assertThat(hook.ids("/s")).hasSize(400);
+    }
+
+    @Test
+    void anEventIsFoundWithAndWithoutABus() throws Exception {
+        Engine engine =
+                Yamls.compile(folder.resolve("lint"), engine()).engines().get(0);
+        try (TestBus bus = TestBus.ready(folder, engine())) {
+            Publishers.publishRange(bus.url(), 0, 100);
+            assertThat(Cli.on(bus.url(), "find", "--jq", ".data.n == 42", "-o", "json")
+                            .json()
+                            .findValuesAsText("id"))
+                    .containsExactly("42");
+
+            var waiting =
+                    CompletableFuture.supplyAsync(() -> Cli.on(bus.url(), "find", "--id", "100", "--wait", "30s"));
+            bus.publish(Events.keyed(100, "k"));
+            assertThat(waiting.get().exit()).isZero();
+        }
+        List<String> direct = new ArrayList<>(List.of(
+                "find",
+                "--engine",
+                engine.spec().uri().text(),
+                "--data",
+                folder.resolve("data/engines/main.db").toString(),
+                "--id",
+                "42",
+                "-o",
+                "json"));
+        Optional.ofNullable(engine.spec().stream()).ifPresent(stream -> Collections.addAll(direct, "--stream", stream));
+        assertThat(Cli.run(direct.toArray(String[]::new)).json().findValuesAsText("id"))
+                .containsExactly("42");
     }
 
     /** Above the broker's own limit where it has one that low, so that the broker is what refuses. */

@@ -44,9 +44,13 @@ public final class Servers {
     }
 
     /** A program that Debian has under the same name, installed with apt if it is missing. */
-    static synchronized String program(String name) {
+    static String program(String name) {
+        return program(name, name);
+    }
+
+    static synchronized String program(String name, String debianPackage) {
         if (find(name).isEmpty()) {
-            install(name);
+            install(debianPackage);
         }
         return find(name).orElseThrow().toString();
     }

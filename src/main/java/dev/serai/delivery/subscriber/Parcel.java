@@ -10,9 +10,11 @@ import dev.serai.event.MediaTypes;
 import dev.serai.event.NativeFormat;
 import dev.serai.event.Slice;
 import dev.serai.event.StructuredFormat;
+import dev.serai.event.TraceContext;
 import dev.serai.resource.SubscriberSpec;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -143,6 +145,15 @@ public final class Parcel {
 
     /** Binary mode gives way to structured for an event that it cannot carry, and a webhook must have a body. */
     Content content(SubscriberSpec.Mode mode, Binding binding) {
+        Content bare = bare(mode, binding);
+        List<Header> trace = TraceContext.headers(event);
+        return trace.isEmpty()
+                ? bare
+                : new Content(
+                        Stream.concat(bare.headers().stream(), trace.stream()).toList(), bare.body());
+    }
+
+    private Content bare(SubscriberSpec.Mode mode, Binding binding) {
         if (mode == SubscriberSpec.Mode.NATIVE) {
             return new Content(NATIVE, Slice.of(NativeFormat.write(event, Instant.ofEpochMilli(storedAt))));
         }

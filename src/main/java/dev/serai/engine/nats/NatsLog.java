@@ -12,6 +12,7 @@ import dev.serai.engine.Ranges;
 import dev.serai.engine.Scan;
 import dev.serai.engine.State;
 import dev.serai.engine.Topic;
+import dev.serai.engine.UnusableEngineException;
 import dev.serai.event.Binding;
 import dev.serai.event.Event;
 import dev.serai.resource.EngineSpec;
@@ -73,6 +74,18 @@ final class NatsLog implements Log {
     @Override
     public boolean isWritable() {
         return target != null;
+    }
+
+    @Override
+    public synchronized void attach() {
+        found = nats.call(connection -> {
+            String name = named != null
+                    ? named
+                    : NatsStreams.holder(Nats.streams(connection), subjects)
+                            .orElseThrow(() -> new UnusableEngineException("no stream has its subjects"));
+            return new Found(
+                    name, new NatsState(nats, "serai-" + name, bus, spec.uri().path()));
+        });
     }
 
     @Override

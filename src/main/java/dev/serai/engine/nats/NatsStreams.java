@@ -78,7 +78,7 @@ final class NatsStreams {
                 "the stream " + name + " has the subjects " + has + ", which do not take in " + missing);
     }
 
-    private static Optional<String> holder(JetStreamManagement streams, Subjects subjects)
+    static Optional<String> holder(JetStreamManagement streams, Subjects subjects)
             throws IOException, JetStreamApiException {
         Set<String> names = new TreeSet<>();
         for (String filter : subjects.filters()) {

@@ -1,0 +1,72 @@
+package dev.serai.cli;
+
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.serai.event.Excerpt;
+import dev.serai.resource.Document;
+import java.io.FilterReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.CharacterCodingException;
+import org.jspecify.annotations.Nullable;
+
+/** Cuts one event, an array or JSON Lines into its events, each exactly as it was written, and holds one at a time. */
+final class EventFile {
+    /** An event's text, and the line that it starts on. */
+    record Entry(String json, int line) {}
+
+    private static final int LONGEST = 64 << 20;
+
+    private final StringBuilder unread = new StringBuilder();
+    private final JsonParser parser;
+    private long forgotten;
+    private boolean inArray;
+
+    EventFile(InputStream bytes) throws IOException {
+        parser = Output.JSON.createParser(new FilterReader(Document.reader(bytes)) {
+            @Override
+            public int read(char[] buffer, int offset, int length) throws IOException {
+                int count = super.read(buffer, offset, length);
+                if (unread.append(buffer, offset, Math.max(0, count)).length() > LONGEST) {
+                    throw new IOException("an event has more than " + LONGEST + " characters");
+                }
+                return count;
+            }
+        });
+    }
+
+    /** Null at the end. Throws an {@link IllegalArgumentException} that names the line of what is no event. */
+    @Nullable
+    Entry next() {
+        try {
+            JsonToken token = parser.nextToken();
+            for (; token == (inArray ? JsonToken.END_ARRAY : JsonToken.START_ARRAY); token = parser.nextToken()) {
+                inArray = !inArray;
+            }
+            if (token == null) {
+                return null;
+            }
+            JsonLocation start = parser.currentTokenLocation();
+            if (token != JsonToken.START_OBJECT) {
+                throw new IllegalArgumentException("line " + start.getLineNr() + ": an event is a JSON object");
+            }
+            long end = parser.skipChildren().currentLocation().getCharOffset();
+            String json = unread.substring((int) (start.getCharOffset() - forgotten), (int) (end - forgotten));
+            unread.delete(0, (int) (end - forgotten));
+            forgotten = end;
+            return new Entry(json, start.getLineNr());
+        } catch (CharacterCodingException e) {
+            throw new IllegalArgumentException("the file is not UTF-8; save it as UTF-8", e);
+        } catch (IOException e) {
+            throw new IllegalArgumentException(
+                    "line " + parser.currentLocation().getLineNr() + ": not JSON: "
+                            + Excerpt.of(
+                                    e instanceof JsonProcessingException syntax
+                                            ? syntax.getOriginalMessage()
+                                            : String.valueOf(e.getMessage()),
+                                    200));
+        }
+    }
+}

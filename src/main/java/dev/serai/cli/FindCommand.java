@@ -1,0 +1,87 @@
+package dev.serai.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.serai.operate.Finder;
+import dev.serai.search.Found;
+import dev.serai.search.Query;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "find",
+        sortOptions = false,
+        description = "Finds events. Exits with 1 if there is none.",
+        footer = {
+            "%nExamples:",
+            "  serai find --type 'order.*' --jq '.data.total > 100' --since 1h",
+            "  serai find --engine 'kafka:orders?brokers=127.0.0.1:9092' --key 42 --wait 10s"
+        })
+@SuppressWarnings("NullAway.Init")
+final class FindCommand implements Callable<Integer> {
+    @Option(names = "--since", paramLabel = "WHEN", description = "A time, or a duration back from now. Default: 15m.")
+    private @Nullable String since;
+
+    @Option(names = "--wait", paramLabel = "TIME", description = "How long to wait for one that is still to come.")
+    private @Nullable String patience;
+
+    @Option(
+            names = "--pick",
+            paramLabel = "WHICH",
+            description = "first, latest, all, or one, which fails if there are more. Default: all.")
+    private @Nullable String pick;
+
+    @Option(names = "--limit", paramLabel = "N", description = "With all, how many of the newest. Default: 100.")
+    private @Nullable String limit;
+
+    @Mixin
+    private SearchOptions search;
+
+    @Mixin
+    private Remote bus;
+
+    @Mixin
+    private Output out;
+
+    @Override
+    public Integer call() throws IOException {
+        Map<String, String> parameters = search.parameters();
+        parameters.putAll(Remote.parameters("since", since, "wait", patience, "pick", pick, "limit", limit));
+        JsonNode found = search.isDirect()
+                ? Output.JSON.readTree(direct(Query.of(parameters::get, Instant.now()))
+                        .toJson()
+                        .toString())
+                : bus.get("/api/events", parameters);
+        out.table(
+                found,
+                found.path("items").valueStream().map(SearchOptions::shown).toList(),
+                SearchOptions.COLUMNS);
+        if (found.path("items").isEmpty()) {
+            out.note("No match among the " + found.path("read") + " records read."
+                    + (found.path("nearest").isEmpty() ? "" : " The nearest:"));
+            found.path("nearest")
+                    .forEach(near -> out.note("  " + near.path("origin").asText() + " "
+                            + near.at("/event/type").asText("(no event)") + " "
+                            + near.at("/event/id").asText() + ", where this does not hold: "
+                            + near.path("unmet").asText()));
+            return 1;
+        }
+        if (found.path("more").asBoolean() && pick == null) {
+            out.note("These are the newest, and there may be more; see --limit.");
+        }
+        return 0;
+    }
+
+    private Found direct(Query query) {
+        Found found = search.direct(query, each -> each.find(Instant.now()));
+        if (query.pick() == Query.Pick.ONE && found.hits().size() > 1) {
+            throw Finder.notOne(found);
+        }
+        return found;
+    }
+}

@@ -1,0 +1,183 @@
+package dev.serai.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.serai.event.Excerpt;
+import dev.serai.operate.Resources;
+import dev.serai.resource.Document;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Commands on a running bus's resources, in kubectl's manner. */
+final class ResourceCommands {
+    private static final String PATH = "/api/resources/v1/";
+    private static final String NAME = "The subscription.";
+
+    private ResourceCommands() {}
+
+    @Command(
+            name = "get",
+            description = "Lists resources of one kind, or gets one.",
+            footer = {
+                "%nExamples:",
+                "  serai get subscriptions -l team=payments",
+                "  serai get subscription billing -o json"
+            })
+    static void get(
+            @Parameters(index = "0", paramLabel = "KIND", description = "Such as subscriptions.") String kind,
+            @Parameters(index = "1", arity = "0..1", paramLabel = "NAME", description = "One of them.") @Nullable
+                    String name,
+            @Option(
+                            names = {"-l", "--selector"},
+                            paramLabel = "LABELS",
+                            description = "Such as team=payments,tier!=test.")
+                    @Nullable
+                    String selector,
+            @Mixin Remote bus,
+            @Mixin Output out) {
+        show(
+                bus.get(
+                        path(kind) + (name == null ? "" : "/" + Remote.encode(name)),
+                        Remote.parameters("labelSelector", selector)),
+                out);
+    }
+
+    @Command(
+            name = "apply",
+            description = "Creates or replaces the resources in a file or a folder.",
+            footer = {"%nExample:", "  serai apply -f billing.yaml"})
+    static void apply(
+            @Option(
+                            names = {"-f", "--filename"},
+                            required = true,
+                            paramLabel = "PATH",
+                            description = "YAML or JSON; - is standard input.")
+                    Path file,
+            @Mixin Remote bus,
+            @Mixin Output out) {
+        ArrayNode applied = JsonNodeFactory.instance.arrayNode();
+        List<JsonNode> resources = (file.toString().equals("-")
+                        ? List.of(Document.read(file, System.in))
+                        : Document.read(List.of(file)))
+                .stream().flatMap(document -> document.trees().stream()).toList();
+        for (JsonNode resource : resources) {
+            String name = resource.at("/metadata/name").asText();
+            if (name.isEmpty()) {
+                throw new IllegalArgumentException("each resource needs a kind and a metadata.name");
+            }
+            applied.add(bus.call(
+                    "PUT",
+                    path(resource.path("kind").asText()) + "/" + Remote.encode(name),
+                    Remote.parameters(
+                            "namespace", resource.at("/metadata/namespace").textValue()),
+                    resource.toString()));
+            out.note(resource.path("kind").asText() + " " + name + " applied");
+        }
+        if (out.isJson()) {
+            out.json(applied);
+        }
+    }
+
+    @Command(
+            name = "delete",
+            description = "Deletes a resource that was applied.",
+            footer = {"%nExample:", "  serai delete subscription billing"})
+    static void delete(
+            @Parameters(index = "0", paramLabel = "KIND", description = "Such as subscription.") String kind,
+            @Parameters(index = "1", paramLabel = "NAME", description = "Its name.") String name,
+            @Mixin Remote bus,
+            @Mixin Output out) {
+        out.result(bus.call("DELETE", path(kind) + "/" + Remote.encode(name), Map.of(), null), name + " deleted");
+    }
+
+    @Command(name = "pause", description = "Stops calling a subscription's subscriber. Its events wait in the log.")
+    static void pause(
+            @Parameters(paramLabel = "NAME", description = NAME) String name, @Mixin Remote bus, @Mixin Output out) {
+        order(name, "pause", Map.of(), bus, out);
+    }
+
+    @Command(name = "resume", description = "Goes on after a pause, or at the event that halted a subscription.")
+    static void resume(
+            @Parameters(paramLabel = "NAME", description = NAME) String name, @Mixin Remote bus, @Mixin Output out) {
+        order(name, "resume", Map.of(), bus, out);
+    }
+
+    @Command(name = "skip", description = "Passes over the event that halted a subscription, and goes on.")
+    static void skip(
+            @Parameters(paramLabel = "NAME", description = NAME) String name, @Mixin Remote bus, @Mixin Output out) {
+        order(name, "skip", Map.of(), bus, out);
+    }
+
+    @Command(
+            name = "rewind",
+            description = "Moves a subscription, back or forward.",
+            footer = {"%nExample:", "  serai rewind billing --since 1h"})
+    static void rewind(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Option(names = "--since", paramLabel = "WHEN", description = "A time, or a duration back from now.")
+                    @Nullable
+                    String since,
+            @Option(names = "--offset", paramLabel = "N", description = "0 is the start, and -1 the end.") @Nullable
+                    String offset,
+            @Mixin Remote bus,
+            @Mixin Output out) {
+        order(name, "rewind", Remote.parameters("since", since, "offset", offset), bus, out);
+    }
+
+    private static void order(String name, String verb, Map<String, String> parameters, Remote bus, Output out) {
+        show(bus.call("POST", PATH + "subscriptions/" + Remote.encode(name) + "/" + verb, parameters, null), out);
+    }
+
+    private static void show(JsonNode answer, Output out) {
+        List<JsonNode> items =
+                answer.has("items") ? answer.get("items").valueStream().toList() : List.of(answer);
+        String[] columns =
+                switch (items.isEmpty() ? "" : items.get(0).path("kind").asText()) {
+                    case "Subscription" ->
+                        new String[] {
+                            "PHASE",
+                            "/status/phase",
+                            "STATE",
+                            "/status/state",
+                            "LAG",
+                            "/status/stream/lag",
+                            "SUBSCRIBER",
+                            "/spec/subscriber/uri",
+                            "REASON",
+                            "/status/reason"
+                        };
+                    case "Gateway", "Broker" -> new String[] {"HEALTH", "/status/healthStatus"};
+                    case "EventType" -> new String[] {"TYPE", "/spec/type", "DESCRIPTION", "/spec/description"};
+                    case "Client" -> new String[] {"ROLES", "/spec/roles"};
+                    default -> new String[] {"URI", "/spec/uri"};
+                };
+        out.table(
+                answer,
+                items,
+                Stream.concat(Stream.of("NAME", "/metadata/name"), Stream.of(columns))
+                        .toArray(String[]::new));
+        if (items.isEmpty()) {
+            out.note("There are none.");
+        }
+    }
+
+    private static String path(String typed) {
+        return PATH
+                + Resources.KINDS.stream()
+                        .map(Resources::plural)
+                        .filter(plural -> !typed.isEmpty() && plural.startsWith(typed.toLowerCase(Locale.ROOT)))
+                        .reduce((one, other) -> "")
+                        .filter(plural -> !plural.isEmpty())
+                        .orElseThrow(() -> new IllegalArgumentException("the kind must be one of "
+                                + String.join(", ", Resources.KINDS) + ", not " + Excerpt.quote(typed)));
+    }
+}

@@ -1,0 +1,52 @@
+package dev.serai.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.serai.event.Trees;
+import dev.serai.search.Query;
+import java.time.Instant;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(
+        name = "tail",
+        sortOptions = false,
+        description = "Prints events as they arrive, until it is stopped.",
+        footer = {"%nExample:", "  serai tail --type 'order.*' -o json"})
+@SuppressWarnings("NullAway.Init")
+final class TailCommand implements Runnable {
+    @Mixin
+    private SearchOptions search;
+
+    @Mixin
+    private Remote bus;
+
+    @Mixin
+    private Output out;
+
+    @Override
+    public void run() {
+        Consumer<JsonNode> print =
+                item -> out.row(out.isJson() ? item : SearchOptions.shown(item), SearchOptions.COLUMNS);
+        if (search.isDirect()) {
+            search.direct(Query.of(search.parameters()::get, Instant.now()), each -> {
+                out.note("Waiting for events.");
+                each.follow(
+                        hit -> print.accept(Trees.parse(hit.toJson().toString().getBytes(UTF_8))), () -> {});
+                return each;
+            });
+            return;
+        }
+        AtomicBoolean told = new AtomicBoolean();
+        bus.stream("GET", "/api/events/tail", search.parameters(), null, line -> {
+            if (!line.isEmpty()) {
+                print.accept(line);
+            } else if (!told.getAndSet(true)) {
+                out.note("Waiting for events.");
+            }
+        });
+    }
+}

@@ -1,0 +1,40 @@
+package dev.serai.event;
+
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** W3C trace context, which an event carries in the extensions of the same names as the headers. */
+public final class TraceContext {
+    public static final String PARENT = "traceparent";
+    public static final String STATE = "tracestate";
+
+    private static final Pattern VALID_PARENT =
+            Pattern.compile("(?!ff)[0-9a-f]{2}-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}");
+    private static final Pattern VALID_STATE = Pattern.compile("[!-~][ -~]{0,511}");
+
+    private TraceContext() {}
+
+    /** The event with a request's context, unless it has its own or that is malformed. */
+    public static Event adopt(Event event, @Nullable String parent, @Nullable String state) {
+        if (parent == null
+                || event.attribute(PARENT) != null
+                || !VALID_PARENT.matcher(parent).matches()) {
+            return event;
+        }
+        return event.with(PARENT, parent)
+                .with(STATE, state != null && VALID_STATE.matcher(state).matches() ? state : null);
+    }
+
+    /** The headers to send it with. */
+    public static List<Header> headers(Event event) {
+        String parent = event.attribute(PARENT);
+        if (parent == null || !VALID_PARENT.matcher(parent).matches()) {
+            return List.of();
+        }
+        String state = event.attribute(STATE);
+        return state != null && VALID_STATE.matcher(state).matches()
+                ? List.of(Header.of(PARENT, parent), Header.of(STATE, state))
+                : List.of(Header.of(PARENT, parent));
+    }
+}

@@ -1,0 +1,86 @@
+package dev.serai.operate;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.serai.deadletter.DeadLetter;
+import dev.serai.deadletter.DeadLetterQueue;
+import dev.serai.deadletter.Failure;
+import dev.serai.event.Binding;
+import dev.serai.event.Event;
+import dev.serai.event.Excerpt;
+import dev.serai.event.Fallbacks;
+import dev.serai.event.Limits;
+import dev.serai.event.MalformedEventException;
+import dev.serai.event.Normaliser;
+import dev.serai.event.RawRecord;
+import dev.serai.event.StructuredFormat;
+import dev.serai.event.Trees;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A dead letter with its body read.
+ *
+ * @param event null for what cannot be decoded
+ */
+public record Letter(String id, DeadLetter letter, @Nullable Event event) {
+    private static final Normaliser READER =
+            new Normaliser(Limits.WIDEST, new Fallbacks("/serai/dead-letters", null, null));
+    private static final Normaliser WRAPPER =
+            new Normaliser(Limits.WIDEST, new Fallbacks("/serai/dead-letters", null, "serai.dead-letter"));
+
+    static Letter of(DeadLetterQueue.Stored stored) {
+        return new Letter(stored.id(), stored.letter(), read(READER, stored.id(), stored.letter()));
+    }
+
+    /** A body that somebody else has queued says for itself where it belongs. */
+    String namespace() {
+        return isForeign() && event != null ? event.namespace() : letter.namespace();
+    }
+
+    /** The event, or one that has a foreign body as its data. */
+    @Nullable
+    Event deliverable() {
+        return event != null || !isForeign() ? event : read(WRAPPER, id, letter);
+    }
+
+    public ObjectNode toJson(boolean withBody) {
+        Failure failure = letter.failure();
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
+                .put("id", id)
+                .put("time", letter.time().toString())
+                .put("subscription", letter.subscription())
+                .put("reason", failure.reason().label())
+                .put("detail", failure.detail())
+                .put("attempts", failure.attempts())
+                .put("status", failure.status())
+                .put("excerpt", failure.excerpt())
+                .put("origin", letter.origin());
+        if (event != null) {
+            json.put("eventId", Excerpt.of(event.getId(), 300)).put("type", Excerpt.of(event.getType(), 300));
+        }
+        if (withBody && event != null) {
+            json.putRawValue("event", Trees.raw(StructuredFormat.writeExact(event)));
+        } else if (withBody) {
+            json.putRawValue("record", Trees.raw(isForeign() ? DeadLetter.describe(raw(letter)) : letter.body()));
+        }
+        return json;
+    }
+
+    private boolean isForeign() {
+        return letter.failure().reason() == Failure.Reason.UNKNOWN;
+    }
+
+    private static RawRecord raw(DeadLetter letter) {
+        return new RawRecord(Binding.HTTP, List.of(), null, letter.body());
+    }
+
+    private static @Nullable Event read(Normaliser normaliser, String id, DeadLetter letter) {
+        try {
+            return normaliser.normalise(raw(letter), () -> id);
+        } catch (MalformedEventException e) {
+            return null;
+        }
+    }
+}

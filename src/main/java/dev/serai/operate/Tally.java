@@ -1,0 +1,38 @@
+package dev.serai.operate;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The counts of a long piece of work, reported as it goes. For one thread. */
+final class Tally {
+    private static final long PERIOD_NANOS = Duration.ofMillis(500).toNanos();
+
+    private final ObjectNode counts = JsonNodeFactory.instance.objectNode();
+    private final Consumer<ObjectNode> progress;
+    private long reportedAt = System.nanoTime();
+
+    Tally(Consumer<ObjectNode> progress, String... names) {
+        this.progress = progress;
+        Stream.of(names).forEach(name -> counts.put(name, 0L));
+    }
+
+    void add(String name) {
+        counts.put(name, counts.path(name).asLong() + 1);
+        tick();
+    }
+
+    void tick() {
+        if (System.nanoTime() - reportedAt > PERIOD_NANOS) {
+            reportedAt = System.nanoTime();
+            progress.accept(counts.deepCopy());
+        }
+    }
+
+    ObjectNode end(@Nullable String incomplete) {
+        return counts.put("done", true).put("incomplete", incomplete);
+    }
+}
