@@ -6,7 +6,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.serai.catalog.Adapters;
 import dev.serai.catalog.Engine;
+import dev.serai.delivery.subscriber.Secrets;
 import dev.serai.engine.Log;
+import dev.serai.event.Excerpt;
 import dev.serai.resource.Defaults;
 import dev.serai.resource.EndpointUri;
 import dev.serai.resource.EngineSpec;
@@ -148,9 +150,16 @@ final class SearchOptions {
                 local ? file.resolve("../..").normalize() : data,
                 new DefaultCamelContext(),
                 Clock.systemUTC())) {
-            log.attach();
-            return work.apply(
-                    new Search(List.of(new Search.Source(name, log, Defaults.NONE)), query, hit -> true, () -> false));
+            Search search;
+            try {
+                log.attach();
+                search = new Search(
+                        List.of(new Search.Source(name, log, Defaults.NONE)), query, hit -> true, () -> false);
+            } catch (RuntimeException e) {
+                throw new IllegalStateException(uri + " cannot be read; check that its broker runs and has it: "
+                        + new Secrets(uri, Map.of()).hide(Excerpt.of(e)));
+            }
+            return work.apply(search);
         }
     }
 }

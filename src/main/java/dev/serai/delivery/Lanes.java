@@ -383,20 +383,7 @@ final class Lanes {
     }
 
     Pulse pulse() {
-        Fault fault = standing.fault();
-        Pulse.State state = fault != null && fault.halts()
-                ? Pulse.State.HALTED
-                : standing.isPaused()
-                        ? Pulse.State.PAUSED
-                        : judge != null && judge.isHeld()
-                                ? (judge.isOpen() ? Pulse.State.CIRCUIT_OPEN : Pulse.State.WAITING)
-                                : storeFailure != null ? Pulse.State.BLOCKED : Pulse.State.DELIVERING;
-        String why = switch (state) {
-            case HALTED -> requireNonNull(fault).detail();
-            case CIRCUIT_OPEN, WAITING -> requireNonNull(judge).lastTrouble();
-            case BLOCKED -> "a dead letter cannot be stored: " + storeFailure;
-            case PAUSED, DELIVERING -> null;
-        };
+        Pulse.Mood mood = Pulse.Mood.of(standing, judge, storeFailure);
         Map<Outcome, Long> counted = new EnumMap<>(Outcome.class);
         Stream.of(Outcome.values()).forEach(outcome -> counted.put(outcome, counts[outcome.code]));
         Map<String, Map<String, Position>> positions = new HashMap<>();
@@ -409,7 +396,7 @@ final class Lanes {
                 .flatMap(cursor -> Stream.ofNullable(cursor.oldestStoredAt()))
                 .min(Comparator.naturalOrder())
                 .orElse(null);
-        return new Pulse(state, why, fault, counted, requests, oldest, positions);
+        return new Pulse(mood.state(), mood.why(), standing.fault(), counted, requests, oldest, positions);
     }
 
     @Override

@@ -37,4 +37,24 @@ public record Pulse(
             return name().toLowerCase(Locale.ROOT).replace('_', '-');
         }
     }
+
+    /** A state, and what has caused it. */
+    record Mood(Pulse.State state, @Nullable String why) {
+        /** What a user must undo comes before what passes by itself. */
+        static Mood of(Standing standing, @Nullable Judge judge, @Nullable String storeFailure) {
+            Fault fault = standing.fault();
+            if (fault != null && fault.halts()) {
+                return new Mood(State.HALTED, fault.detail());
+            }
+            if (standing.isPaused()) {
+                return new Mood(State.PAUSED, null);
+            }
+            if (judge != null && judge.isHeld()) {
+                return new Mood(judge.isOpen() ? State.CIRCUIT_OPEN : State.WAITING, judge.lastTrouble());
+            }
+            return storeFailure != null
+                    ? new Mood(State.BLOCKED, "a dead letter cannot be stored: " + storeFailure)
+                    : new Mood(State.DELIVERING, null);
+        }
+    }
 }

@@ -42,6 +42,11 @@ public final class Runs {
         this.clock = clock;
     }
 
+    /** Whether a failure from that time would be here. {@code alone} says that no other instance has taken part. */
+    public boolean covers(Instant time, boolean alone) {
+        return (alone || store.isShared()) && time.isAfter(clock.instant().minus(retention));
+    }
+
     /** Never blocks. */
     public CompletableFuture<?> keep(List<Run> runs) {
         return store.write(sql -> {

@@ -74,9 +74,9 @@ final class Call {
         }
     }
 
-    /** Whether the caller has hung up. */
+    /** Whether the caller has hung up, or the bus is stopping. */
     boolean isGone() {
-        return gone.get();
+        return gone.get() || Thread.currentThread().isInterrupted();
     }
 
     void reply(int status, JsonNode json) {

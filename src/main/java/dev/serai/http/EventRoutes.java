@@ -19,6 +19,7 @@ import dev.serai.history.Outcome;
 import dev.serai.history.Runs;
 import dev.serai.operate.Finder;
 import dev.serai.operate.Journey;
+import dev.serai.operate.Rejection;
 import dev.serai.operate.Running;
 import dev.serai.resource.ClientSpec;
 import dev.serai.search.Found;
@@ -30,12 +31,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Finding events, their journeys and run records. */
-record EventRoutes(Running bus) {
+final class EventRoutes {
     private static final Map<String, String> GROUPS = Map.of(
             "source",
             "source",
@@ -49,6 +52,15 @@ record EventRoutes(Running bus) {
             "causationid");
     private static final long HEARTBEAT_NANOS = Duration.ofSeconds(10).toNanos();
 
+    private final Running bus;
+
+    /** A search holds megabytes, so few run at once. Those that may wait for an event keep no other out. */
+    private final Semaphore searching = new Semaphore(4, true), waiting = new Semaphore(4, true);
+
+    EventRoutes(Running bus) {
+        this.bus = bus;
+    }
+
     List<Route> all() {
         return List.of(
                 read(
@@ -58,7 +70,7 @@ record EventRoutes(Running bus) {
                                 "pick: first, latest, all (the default) or one",
                                 "limit: with all, how many of the newest; 100 by default",
                                 "wait: how long to wait for one that is still to come"),
-                        this::find),
+                        inTurn(this::find)),
                 read(
                         "/api/events/tail",
                         "Streams the events that arrive from now on, as JSON Lines",
@@ -68,14 +80,7 @@ record EventRoutes(Running bus) {
                         "/api/events/groups",
                         "Counts events by the values of an attribute",
                         with("by: source, type, subject, correlation or causation"),
-                        call -> {
-                            String attribute = GROUPS.get(requireNonNullElse(call.query("by"), "type"));
-                            if (attribute == null) {
-                                throw new IllegalArgumentException(
-                                        "by must be one of " + String.join(", ", new TreeSet<>(GROUPS.keySet())));
-                            }
-                            call.reply(200, finder(call).groups(query(call), attribute));
-                        }),
+                        inTurn(this::groups)),
                 read(
                         "/api/events/explain",
                         "Says what has become of an event in each subscription",
@@ -84,12 +89,12 @@ record EventRoutes(Running bus) {
                                 "source: to tell events with one id apart",
                                 "origin: likewise",
                                 "since: how far to look back; 1d by default"),
-                        this::explain),
+                        inTurn(this::explain)),
                 read(
                         "/api/event-types",
                         "Lists the types that are declared or were seen, with their schemas",
                         Query.PARAMETERS,
-                        call -> call.reply(200, finder(call).types(query(call)))),
+                        inTurn(call -> call.reply(200, finder(call).types(query(call))))),
                 read(
                         "/api/runs",
                         "Lists run records, the newest first",
@@ -106,6 +111,34 @@ record EventRoutes(Running bus) {
                         "Holds the filter of the body against its event",
                         List.of(),
                         EventRoutes::tryFilter));
+    }
+
+    private Consumer<Call> inTurn(Consumer<Call> search) {
+        return call -> {
+            Semaphore turns = call.query("wait") == null ? searching : waiting;
+            try {
+                if (!turns.tryAcquire(10, TimeUnit.SECONDS)) {
+                    throw new Rejection(Rejection.Kind.UNAVAILABLE, "too many searches are under way");
+                }
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new Rejection(Rejection.Kind.UNAVAILABLE, "the bus is stopping");
+            }
+            try {
+                search.accept(call);
+            } finally {
+                turns.release();
+            }
+        };
+    }
+
+    private void groups(Call call) {
+        String attribute = GROUPS.get(requireNonNullElse(call.query("by"), "type"));
+        if (attribute == null) {
+            throw new IllegalArgumentException(
+                    "by must be one of " + String.join(", ", new TreeSet<>(GROUPS.keySet())));
+        }
+        call.reply(200, finder(call).groups(query(call), attribute));
     }
 
     private void find(Call call) {

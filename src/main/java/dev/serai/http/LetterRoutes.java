@@ -21,7 +21,7 @@ record LetterRoutes(Running bus) {
                         ClientSpec.Role.READ,
                         "Lists dead letters, the oldest first",
                         with("limit: 100 by default"),
-                        call -> call.reply(200, letters(call).list(choice(call), call.number("limit", 100, 20_000)))),
+                        call -> call.reply(200, letters(call).list(choice(call), call.number("limit", 100, 5000)))),
                 new Route(
                         HttpMethod.POST,
                         PATH + "/repair",

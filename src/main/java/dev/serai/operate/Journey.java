@@ -124,7 +124,7 @@ public record Journey(Finder finder) {
         }
     }
 
-    private static Answer underWay(Hit hit, Status status, @Nullable Whereabouts live, @Nullable Run run) {
+    private Answer underWay(Hit hit, Status status, @Nullable Whereabouts live, @Nullable Run run) {
         Status.Place place = status.places().stream()
                 .filter(each ->
                         each.engine().equals(hit.engine()) && each.partition().equals(hit.partition()))
@@ -133,10 +133,17 @@ public record Journey(Finder finder) {
         if (live != null
                 ? live.kind() == Whereabouts.Kind.SETTLED
                 : place != null && hit.position().isBefore(place.next())) {
-            return new Answer(
-                    "delivered",
-                    "the subscription has settled it, and this store has no record of a failure; only recent successes keep a record",
-                    null);
+            return finder.bus()
+                            .runs()
+                            .covers(hit.storedAt(), status.places().stream().allMatch(Status.Place::owned))
+                    ? new Answer(
+                            "delivered",
+                            "the subscription has settled it without a failure; only recent successes keep a record",
+                            null)
+                    : new Answer(
+                            "settled",
+                            "it was delivered unless it has a dead letter; its run record has expired, or is in another instance's store",
+                            null);
         }
         Pulse pulse = status.pulse();
         String backlog = place == null || place.lag() == null

@@ -121,6 +121,10 @@ public final class Repair implements Letters.Visitor {
                 .completeOnTimeout(false, 1, TimeUnit.SECONDS)
                 .join()) {
             tally.tick();
+            if (Thread.currentThread().isInterrupted()) {
+                sent.clear();
+                throw new Rejection(Rejection.Kind.UNAVAILABLE, "the bus is stopping");
+            }
         }
         try {
             tally.add(oldest.outcome()

@@ -157,7 +157,8 @@ public final class ResourceFiles {
             checkName(metadata.namespace(), "metadata.namespace", source);
         }
         Object spec = kind == null ? null : binder.bind(fields.get("spec"), kind, "spec");
-        if (metadata != null && spec != null) {
+        // What came through the API could have named a second kind, which only files may have.
+        if (metadata != null && spec != null && (text.reach() == Reach.ANYWHERE || !source.hasErrors())) {
             // Only a spec without errors is known to be finite.
             JsonNode written =
                     source.hasErrors() ? NullNode.getInstance() : Yaml.plain(requireNonNull(fields.get("spec")));

@@ -35,7 +35,7 @@ public final class Search {
     public record Source(String engine, Log log, Defaults defaults) {}
 
     private static final int MOST_NEAR = 3;
-    private static final int MOST_BYTES = 16 << 20;
+    private static final int MOST_BYTES = 4 << 20;
     private static final Comparator<Hit> BY_TIME =
             Comparator.comparing(Hit::storedAt).thenComparing(Hit::partition).thenComparing(Hit::position);
 

@@ -312,7 +312,7 @@ class CompilationTest {
     void everyExampleInTheDocsAndInConfigIsValid() throws IOException {
         List<Path> pages = new ArrayList<>(List.of(Path.of("README.md")));
         try (Stream<Path> docs = Files.list(Path.of("docs"))) {
-            docs.forEach(pages::add);
+            docs.filter(page -> page.toString().endsWith(".md")).forEach(pages::add);
         }
         List<String> examples = new ArrayList<>();
         for (Path page : pages) {

@@ -182,4 +182,18 @@ class RetryTest {
         bus.runFor(Duration.ofSeconds(10));
         assertThat(bus.calls).hasSizeBetween(749, 753);
     }
+
+    @Test
+    void underTheDefaultsTenMinutesAwayCostNoLetterAndOneRefusedEventExactlyOne() {
+        Simulation bus = bus(RetryPolicy.DEFAULT);
+        bus.script = (subscription, event) ->
+                bus.loop.elapsed().toMinutes() < 10 ? Reply.away("refused") : event == 7 ? status(500) : Reply.ACCEPTED;
+        bus.appendForAll(1000, 50);
+
+        bus.runFor(Duration.ofMinutes(10));
+        assertThat(bus.letters).isEmpty();
+        bus.runFor(Duration.ofMinutes(10));
+        assertThat(bus.letters).singleElement().extracting(DeadLetter::origin).isEqualTo("0:7");
+        assertThat(bus.unsettled(0)).isZero();
+    }
 }

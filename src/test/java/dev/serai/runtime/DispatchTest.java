@@ -140,7 +140,7 @@ class DispatchTest {
                 .awaitReady()) {
             assertRefused(dispatch(bus, "{}"), 503, "did not settle it within 1 seconds");
             hook.answer(call -> 410);
-            assertRefused(dispatch(bus, "{}"), 503, "is held");
+            assertRefused(dispatch(bus, "{}"), 503, "is held (halted)");
         }
     }
 

@@ -171,6 +171,7 @@ class KafkaBusTest extends BrokerContract {
         }
         hook.answer(call -> 204);
         try (TestBus bus = TestBus.ready(folder, resources)) {
+            bus.command("s", "resume");
             hook.awaitAccepted("/s", 3000);
             assertThat(bus.deadLetters()).isEmpty();
         }
