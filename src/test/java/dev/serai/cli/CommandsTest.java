@@ -232,6 +232,9 @@ class CommandsTest {
                             ("k" + n).getBytes(UTF_8),
                             ("plain " + n).getBytes(UTF_8))));
             producer.flush();
+            List<String> groups = admin.listConsumerGroups().all().get().stream()
+                    .map(group -> group.groupId())
+                    .toList();
 
             JsonNode found = Cli.run(
                             "find", "--engine", kafka.uri(topic), "--since", "1m", "--key", "k999500", "-o", "json")
@@ -254,9 +257,7 @@ class CommandsTest {
             assertThat(admin.listTopics().names().get())
                     .filteredOn(name -> name.contains(topic))
                     .hasSize(1);
-            assertThat(admin.listConsumerGroups().all().get())
-                    .noneMatch(group ->
-                            group.groupId().contains(topic) || !group.groupId().contains("."));
+            assertThat(admin.listConsumerGroups().all().get()).allMatch(group -> groups.contains(group.groupId()));
         } finally {
             kafka.deleteTopic(topic);
         }
