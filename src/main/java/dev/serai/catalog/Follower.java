@@ -7,6 +7,11 @@ public interface Follower {
 
     Start start();
 
+    /** False where its start is only the default. */
+    default boolean namesStart() {
+        return true;
+    }
+
     /** As its resource has it. */
     default boolean paused() {
         return false;

@@ -55,6 +55,11 @@ public record Subscription(
     }
 
     @Override
+    public boolean namesStart() {
+        return !start.equals(Start.NEW_EVENTS) || spec.stream().offset() != null;
+    }
+
+    @Override
     public boolean paused() {
         return spec.paused();
     }

@@ -100,10 +100,14 @@ final class Roster {
                 return saved;
             }
             Enrolment next = saved;
-            if (!saved.start().equals(start.key())
-                    && (old == null || !old.start().equals(start))) {
+            boolean changed = !saved.start().equals(start.key())
+                    && (old == null || !old.start().equals(start));
+            if (changed && follower.namesStart()) {
                 LOG.info("{}: moves to {}, because its stream has changed", follower, start.key());
                 next = rewound(saved, start.key(), positions.get());
+            } else if (changed) {
+                // Going to the end would pass over its backlog, which nobody who tidies a stream away is asking for.
+                next = new Enrolment(saved.serial(), start.key(), saved.positions(), saved.replay(), saved.orders());
             }
             return old == null || old.paused() != follower.paused()
                     ? next.with(next.orders().declared(follower.paused()))

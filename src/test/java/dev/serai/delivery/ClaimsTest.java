@@ -166,6 +166,13 @@ class ClaimsTest {
         assertThat(claim(newer).head()).isEqualTo(Position.of(2));
     }
 
+    @Test
+    void takingTheStreamAwayPassesOverNothing() {
+        settle(instance(starting("a", 0)), 4, 4);
+
+        assertThat(claim(instance(starting("a", -1))).head()).isEqualTo(Position.of(4));
+    }
+
     private Instance instance(Subscription... subscriptions) {
         Roster roster = new Roster(log, Clock.systemUTC());
         roster.enrol(List.of(subscriptions), key -> null);

@@ -153,7 +153,7 @@ final class Simulation implements Partition.Source {
                 null,
                 List.of(),
                 null,
-                null,
+                new SubscriptionSpec.StreamSpec(null, null),
                 ordering,
                 concurrency,
                 false,
