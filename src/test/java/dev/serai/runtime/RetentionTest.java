@@ -65,9 +65,12 @@ class RetentionTest {
         TestBus.ready(folder, rest + subscription("gone", hook.url("/gone"))).close();
         try (TestBus bus = TestBus.ready(folder, rest)) {
             IntStream.range(0, 3).forEach(n -> bus.publish(EngineContract.sized(n, 450_000)));
-            var refused =
-                    await().until(() -> bus.post(Events.keyed(-1, "k")), response -> response.statusCode() == 503);
-            assertThat(refused.body()).contains("maxBytes", "the subscription default/gone of the bus serai");
+            // Until its first checkpoint, s holds the log as much.
+            var refused = await().until(
+                            () -> bus.post(Events.keyed(-1, "k")),
+                            response -> response.body().contains("the subscription default/gone of the bus serai"));
+            assertThat(refused.statusCode()).isEqualTo(503);
+            assertThat(refused.body()).contains("maxBytes");
         }
 
         assertThat(positions(rest))
