@@ -157,8 +157,7 @@ final class Judge {
     }
 
     private boolean isRetriable(Reply reply) {
-        return reply.kind() != Reply.Kind.FINAL
-                && (reply.status() == 0 || subscription.retryPolicy().retries(reply.status()));
+        return reply.status() == 0 || subscription.retryPolicy().retries(reply.status());
     }
 
     private Failure failure(Reply reply, Tries tries) {

@@ -31,8 +31,7 @@ public record Reply(
         REFUSED,
         /** A gateway has refused it for a hop too many, which no retry changes. */
         LOOP,
-        /** A handler has failed on it, and has not asked for a retry. */
-        FINAL,
+
         /** The subscriber or the event may be at fault: a 5xx that is not {@link #AWAY}, or an endpoint's exception. */
         ERROR,
         /** A network error, a time-out, 429, or 502 to 504. */
