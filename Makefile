@@ -1,7 +1,9 @@
 MVN := mvn -B -ntp
 HOME_DIR := target/serai
 LAUNCHER := $(HOME_DIR)/bin/serai
-SOURCES := pom.xml $(shell find src/main routes)
+SOURCES := pom.xml $(shell find src/main routes kamelets)
+VERSION := $(shell sed -n 's:^  <version>\(.*\)</version>:\1:p' pom.xml)
+DIST := serai-$(VERSION)
 # kinesalite, the stand-in for Kinesis, gets times wrong in CBOR.
 NO_CBOR := -Daws.cborEnabled=false
 TEST_CLASSES := $(MVN) -q test-compile dependency:build-classpath -Dmdep.outputFile=target/test.classpath
@@ -9,7 +11,7 @@ TEST_JAVA = java -Xmx512m -Djava.net.preferIPv4Stack=true -XX:+UseSerialGC $(NO_
   -Dorg.slf4j.simpleLogger.defaultLogLevel=error -cp "target/test-classes:target/classes:$$(cat target/test.classpath)"
 
 .NOTPARALLEL:
-.PHONY: help run servers build test quick fmt lint bench clean
+.PHONY: help run servers build install dist docs test quick fmt lint bench clean
 
 help: ## List these targets
 	@awk -F':.*## ' '/^[a-z]+:.*## / {printf "  make %-7s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -23,7 +25,22 @@ servers: ## Install and start Kafka, Kinesis, NATS, Redis and SQS on loopback, f
 
 build: $(LAUNCHER) ## Build the launcher, target/serai/bin/serai
 
-test: lint build ## Run the checks and every test, on real servers
+install: ## Put the library, with its sources and Javadoc, into the local Maven repository
+	$(MVN) -q -Plibrary install -Dmaven.test.skip=true
+
+dist: build ## Pack the launcher, the routes, the Kamelets and the manual as target/serai-VERSION.tar.gz
+	rm -rf target/dist
+	mkdir -p target/dist
+	cp -R $(HOME_DIR) target/dist/$(DIST)
+	cp -R README.md CHANGELOG.md config docs kamelets routes target/dist/$(DIST)
+	rm -f target/dist/$(DIST)/lib/serai.jsa
+	tar -czf target/$(DIST).tar.gz -C target/dist $(DIST)
+
+docs: ## Write the reference and the JSON Schema from the declarations in the code
+	$(TEST_CLASSES)
+	$(TEST_JAVA) dev.serai.resource.Reference
+
+test: lint dist install ## Run the checks and every test, on real servers
 	$(MVN) surefire:test
 
 quick: ## Run the tests that need no server and no launcher
@@ -45,7 +62,7 @@ clean: ## Remove what was built
 
 $(LAUNCHER): $(SOURCES)
 	rm -rf $(HOME_DIR)
-	$(MVN) -q package -Dmaven.test.skip=true
+	$(MVN) -q -Plauncher package -Dmaven.test.skip=true
 	cp target/serai.jar $(HOME_DIR)/lib/
 	cp -R src/main/launcher/. $(HOME_DIR)
 	sh src/main/archive-classes.sh $(HOME_DIR)

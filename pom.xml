@@ -69,16 +69,31 @@
       <artifactId>camel-yaml-dsl</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-jackson</artifactId>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-platform-http-vertx</artifactId>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-json-validator</artifactId>
+      <groupId>com.fasterxml.jackson.datatype</groupId>
+      <artifactId>jackson-datatype-jsr310</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.datatype</groupId>
+      <artifactId>jackson-datatype-jdk8</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-core</artifactId>
+      <version>4.5.22</version>
+    </dependency>
+    <!-- camel-json-validator's validator. Later Camels bring one with another API, so this version is named here. -->
+    <dependency>
+      <groupId>com.networknt</groupId>
+      <artifactId>json-schema-validator</artifactId>
+      <version>1.5.9</version>
     </dependency>
     <dependency>
       <groupId>net.thisptr</groupId>
@@ -130,6 +145,31 @@
     </dependency>
 
     <!-- Optional: the launcher has them all, and a host application takes only what it uses. -->
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-cloudevents</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-kamelet</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-jackson</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-json-validator</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-platform-http-vertx</artifactId>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-kafka</artifactId>
@@ -203,9 +243,26 @@
       <optional>true</optional>
     </dependency>
 
+    <!-- For the test kit. Whoever uses it brings these. -->
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-test-junit5</artifactId>
+      <scope>provided</scope>
+    </dependency>
+
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-catalog</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -238,6 +295,19 @@
       <version>1.3.0</version>
       <scope>test</scope>
     </dependency>
+    <!-- Only the schemas in it are read. -->
+    <dependency>
+      <groupId>org.apache.camel.k</groupId>
+      <artifactId>camel-k-crds</artifactId>
+      <version>2.4.0</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <!-- The stock Camel route that the benchmark runs beside Serai. -->
     <dependency>
       <groupId>org.apache.camel</groupId>
@@ -255,6 +325,16 @@
       <resource>
         <directory>routes</directory>
         <targetPath>dev/serai/routes</targetPath>
+        <includes>
+          <include>*.yaml</include>
+        </includes>
+      </resource>
+      <resource>
+        <directory>kamelets</directory>
+        <targetPath>kamelets</targetPath>
+        <includes>
+          <include>*.kamelet.yaml</include>
+        </includes>
       </resource>
     </resources>
     <plugins>
@@ -276,6 +356,32 @@
             <arg>-Werror</arg>
           </compilerArgs>
         </configuration>
+      </plugin>
+      <!-- Describes the serai: component to Camel and its tools, from the annotations on SeraiEndpoint. -->
+      <plugin>
+        <groupId>org.apache.camel</groupId>
+        <artifactId>camel-package-maven-plugin</artifactId>
+        <version>${camel.version}</version>
+        <configuration>
+          <sourcesOutputDir>${project.build.directory}/camel</sourcesOutputDir>
+          <resourcesOutputDir>${project.build.outputDirectory}</resourcesOutputDir>
+          <componentOutDir>${project.build.outputDirectory}</componentOutDir>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>jandex</goal>
+              <goal>generate-spi</goal>
+              <goal>generate-endpoint-schema</goal>
+              <goal>generate-components-list</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <version>3.1.4</version>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
@@ -303,19 +409,6 @@
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <version>3.8.1</version>
-        <executions>
-          <execution>
-            <id>launcher-libraries</id>
-            <phase>package</phase>
-            <goals>
-              <goal>copy-dependencies</goal>
-            </goals>
-            <configuration>
-              <includeScope>runtime</includeScope>
-              <outputDirectory>${project.build.directory}/serai/lib</outputDirectory>
-            </configuration>
-          </execution>
-        </executions>
       </plugin>
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
@@ -323,6 +416,9 @@
         <version>3.11.0</version>
         <configuration>
           <java>
+            <includes>
+              <include>src/**/*.java</include>
+            </includes>
             <palantirJavaFormat>
               <version>2.103.0</version>
             </palantirJavaFormat>
@@ -333,6 +429,70 @@
   </build>
 
   <profiles>
+    <!-- The libraries of the launcher. -->
+    <profile>
+      <id>launcher</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>launcher-libraries</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>copy-dependencies</goal>
+                </goals>
+                <configuration>
+                  <includeScope>runtime</includeScope>
+                  <outputDirectory>${project.build.directory}/serai/lib</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- The sources, and the Javadoc of the public API. -->
+    <profile>
+      <id>library</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.11.2</version>
+            <configuration>
+              <sourceFileIncludes>
+                <include>dev/serai/*.java</include>
+                <include>dev/serai/testkit/*.java</include>
+              </sourceFileIncludes>
+              <doclint>all,-missing</doclint>
+              <detectJavaApiLink>false</detectJavaApiLink>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <quiet>true</quiet>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- Error Prone on all code, and NullAway on the main source. -->
     <profile>
       <id>lint</id>

@@ -34,7 +34,8 @@ class ArchitectureTest {
             List.of("camel"),
             List.of("http"),
             List.of("runtime"),
-            List.of("cli"));
+            List.of("cli", ""),
+            List.of("testkit"));
 
     private static final JavaClasses MAIN = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
@@ -94,7 +95,7 @@ class ArchitectureTest {
     }
 
     private static int level(JavaClass type) {
-        String name = type.getPackageName().substring("dev.serai.".length());
+        String name = type.getPackageName().replaceFirst("^dev\\.serai\\.?", "");
         return IntStream.range(0, LEVELS.size())
                 .filter(level -> LEVELS.get(level).contains(name))
                 .findFirst()

@@ -4,8 +4,6 @@ import dev.serai.event.EventTree;
 import dev.serai.resource.EventTypeSpec;
 import dev.serai.resource.Metadata;
 import dev.serai.schema.Schema;
-import dev.serai.schema.Violation;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A checked EventType. */
@@ -22,9 +20,8 @@ public record Contract(
     }
 
     void validate(EventTree event) {
-        List<Violation> violations = schema == null ? List.of() : DataSchemas.check(schema, event);
-        if (!violations.isEmpty()) {
-            throw Refusal.breaks("the payloadSchema of the EventType " + metadata.name(), violations);
+        if (schema != null) {
+            Refusal.check(schema, event, () -> "the payloadSchema of the EventType " + metadata.name());
         }
     }
 }

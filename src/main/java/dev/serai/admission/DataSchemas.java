@@ -90,9 +90,8 @@ final class DataSchemas {
         String uri = SchemaCompiler.key(named);
         Schema schema = known(uri);
         schema = schema != null ? schema : fetch(uri, policy);
-        List<Violation> violations = schema == null ? List.of() : check(schema, tree);
-        if (!violations.isEmpty()) {
-            throw Refusal.breaks("the schema " + Excerpt.of(named, 200), violations);
+        if (schema != null) {
+            Refusal.check(schema, tree, () -> "the schema " + Excerpt.of(named, 200));
         }
     }
 

@@ -1,8 +1,11 @@
 package dev.serai.admission;
 
 import dev.serai.engine.AppendException;
+import dev.serai.event.EventTree;
+import dev.serai.schema.Schema;
 import dev.serai.schema.Violation;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** Events that are not admitted, with a message fit for their sender. */
@@ -32,8 +35,15 @@ public final class Refusal extends RuntimeException {
         this.violations = violations;
     }
 
-    /** {@code schema} names it within a sentence. */
-    static Refusal breaks(String schema, List<Violation> violations) {
+    /** Throws one unless the event's data fits. {@code name} names the schema within a sentence. */
+    public static void check(Schema schema, EventTree event, Supplier<String> name) {
+        List<Violation> violations = DataSchemas.check(schema, event);
+        if (!violations.isEmpty()) {
+            throw breaks(name.get(), violations);
+        }
+    }
+
+    private static Refusal breaks(String schema, List<Violation> violations) {
         String some =
                 violations.stream().limit(MOST_QUOTED).map(Violation::toString).collect(Collectors.joining("; "));
         String rest = violations.size() > MOST_QUOTED ? "; and " + (violations.size() - MOST_QUOTED) + " more" : "";

@@ -3,10 +3,13 @@ package dev.serai.camel;
 import dev.serai.deadletter.DeadLetterQueue;
 import dev.serai.delivery.Attempt;
 import dev.serai.delivery.Reading;
+import dev.serai.event.Limits;
 import dev.serai.feed.FeedRoutes;
 import dev.serai.publish.Publisher;
 import dev.serai.publish.Refusals;
 import dev.serai.resource.EndpointUri;
+import java.time.Clock;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +17,16 @@ import org.jspecify.annotations.Nullable;
 /** What the component's endpoints need of a running bus. */
 public interface Bus {
     String name();
+
+    Limits limits();
+
+    Clock clock();
+
+    /** Completes once the bus is ready, or has had a while for that. What is published sooner would be refused for no good reason. */
+    CompletableFuture<Void> started();
+
+    /** Throws an {@link IllegalArgumentException} unless a resource sends that subscription's events to {@code serai:handler}. */
+    void expectHandler(String key);
 
     Publisher publisher();
 

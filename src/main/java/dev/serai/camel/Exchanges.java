@@ -1,7 +1,11 @@
 package dev.serai.camel;
 
 import dev.serai.event.CamelMessages;
+import dev.serai.event.Event;
+import dev.serai.event.JavaEvents;
 import dev.serai.event.RawRecord;
+import io.cloudevents.CloudEvent;
+import java.util.List;
 import org.apache.camel.Exchange;
 import org.apache.camel.ExchangePropertyKey;
 import org.apache.camel.Message;
@@ -43,7 +47,17 @@ final class Exchanges {
         return (Throwable) exchange.getProperty(ExchangePropertyKey.EXCEPTION_CAUGHT);
     }
 
-    /** The body if it is a record already, and else the message in Camel's own binding. */
+    /** Null unless the body is an event or a list of them. */
+    static @Nullable List<Event> events(@Nullable Object body) {
+        if (body instanceof CloudEvent event) {
+            return List.of(JavaEvents.of(event));
+        }
+        return body instanceof List<?> list && list.stream().allMatch(CloudEvent.class::isInstance)
+                ? list.stream().map(each -> JavaEvents.of((CloudEvent) each)).toList()
+                : null;
+    }
+
+    /** The body if it is a record already, and else the message in the binding that its headers show. */
     static RawRecord raw(Message message) {
         return message.getBody() instanceof RawRecord raw ? raw : CamelMessages.read(message);
     }

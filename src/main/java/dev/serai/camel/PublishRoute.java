@@ -3,6 +3,9 @@ package dev.serai.camel;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.engine.AppendException;
+import dev.serai.event.Dispatch;
+import dev.serai.event.Event;
+import dev.serai.event.RawRecord;
 import dev.serai.publish.Publication;
 import dev.serai.publish.Refusals;
 import java.util.function.Consumer;
@@ -33,6 +36,11 @@ public final class PublishRoute implements AutoCloseable {
         Exchange exchange = route.getEndpoint().createExchange();
         Exchanges.start(exchange, publication, message);
         route.process(exchange, sync -> done.accept(publication.outcome() != null ? null : refusal(exchange)));
+    }
+
+    /** Whether a publication has failed because the route has stopped, or has yet to start. */
+    public static boolean isNotRunning(Throwable failure) {
+        return ReadingRoute.isNotRunning(failure);
     }
 
     @Override

@@ -8,8 +8,10 @@ import dev.serai.delivery.subscriber.Parcel;
 import dev.serai.event.Dispatch;
 import dev.serai.event.Event;
 import dev.serai.event.Hops;
+import dev.serai.event.RawRecord;
 import dev.serai.publish.Publication;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.Exchange;
@@ -25,7 +27,12 @@ final class PublishSteps {
     }
 
     void normalize(Exchange exchange) {
-        setEvents(exchange.getMessage(), events(exchange));
+        List<Event> events = events(exchange);
+        if (!(exchange.getMessage().getBody() instanceof RawRecord)
+                && publication(exchange).caller().kind() == Caller.Kind.BUS) {
+            bus.limits().check(events);
+        }
+        setEvents(exchange.getMessage(), events);
     }
 
     Step.Progress admit(Exchange exchange, AsyncCallback callback) {
@@ -57,26 +64,45 @@ final class PublishSteps {
         return Step.Progress.CALLS_BACK;
     }
 
-    /** The exchange is left as it was, and fails unless its events are stored. */
-    Step publish(@Nullable String namespace) {
+    /**
+     * The exchange is left as it was, and fails unless its events are stored.
+     *
+     * @param reader null unless the endpoint fills in what a message lacks
+     */
+    Step publish(@Nullable String namespace, @Nullable Actions reader) {
         return (exchange, callback) -> {
-            Object body = exchange.getMessage().getBody();
-            Object message = body instanceof Event || isEvents(body) ? body : Exchanges.raw(exchange.getMessage());
-            bus.entrances().publish().publish(message, fromOwnRoute(exchange, namespace), failure -> {
-                exchange.setException(failure);
-                callback.done(false);
-            });
-            return Step.Progress.CALLS_BACK;
+            Message given = exchange.getMessage();
+            Object message = reader != null
+                    ? reader.events(given)
+                    : Objects.<Object>requireNonNullElseGet(
+                            Exchanges.events(given.getBody()), () -> Exchanges.raw(given));
+            Publication publication = new Publication(caller(exchange, namespace), Runnable::run);
+            CompletableFuture<Void> stored = new CompletableFuture<>();
+            bus.started()
+                    .thenRun(() -> bus.entrances().publish().publish(message, publication, failure -> {
+                        if (failure == null) {
+                            stored.complete(null);
+                        } else {
+                            stored.completeExceptionally(failure);
+                        }
+                    }))
+                    .exceptionally(failure -> {
+                        stored.completeExceptionally(failure);
+                        return null;
+                    });
+            return Step.await(stored, bus.workers(), done -> {}, exchange, callback);
         };
     }
 
     /** An exchange may also come straight to the route's own {@code direct:} endpoint. */
     private Publication publication(Exchange exchange) {
-        return Exchanges.work(exchange) instanceof Publication publication ? publication : fromOwnRoute(exchange, null);
+        return Exchanges.work(exchange) instanceof Publication publication
+                ? publication
+                : new Publication(caller(exchange, null), bus.workers());
     }
 
     /** A route that a subscription called, or that is one of the bus's own, publishes in reaction to that event. */
-    private Publication fromOwnRoute(Exchange exchange, @Nullable String namespace) {
+    private Caller caller(Exchange exchange, @Nullable String namespace) {
         Object work = Exchanges.work(exchange);
         Event cause =
                 work instanceof Attempt attempt ? attempt.event() : exchange.getProperty(Parcel.CAUSE, Event.class);
@@ -84,7 +110,7 @@ final class PublishSteps {
                 ? outer.caller().namespace()
                 : cause != null ? cause.namespace() : Event.DEFAULT_NAMESPACE;
         Caller caller = Caller.of(Caller.Kind.BUS, requireNonNullElse(namespace, inherited), bus.name());
-        return new Publication(cause == null ? caller : caller.reactingTo(Hops.of(cause)), bus.workers());
+        return cause == null ? caller : caller.reactingTo(Hops.of(cause));
     }
 
     private List<Event> events(Exchange exchange) {
@@ -96,13 +122,8 @@ final class PublishSteps {
             return List.of(
                     bus.publisher().normalise(dispatch, publication(exchange).caller()));
         }
-        return isEvents(body)
-                ? ((List<?>) body).stream().map(Event.class::cast).toList()
-                : bus.publisher().normalise(Exchanges.raw(exchange.getMessage()));
-    }
-
-    private static boolean isEvents(@Nullable Object body) {
-        return body instanceof List<?> list && list.stream().allMatch(Event.class::isInstance);
+        List<Event> objects = Exchanges.events(body);
+        return objects != null ? objects : bus.publisher().normalise(Exchanges.raw(exchange.getMessage()));
     }
 
     private static void setEvents(Message message, List<Event> events) {

@@ -1,110 +1,62 @@
 package dev.serai.camel;
 
-import dev.serai.event.Excerpt;
-import dev.serai.resource.ResourceFiles;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
+
+import java.io.InputStream;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.TreeSet;
-import org.apache.camel.AsyncCallback;
-import org.apache.camel.Consumer;
+import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
-import org.apache.camel.Exchange;
-import org.apache.camel.Processor;
-import org.apache.camel.Producer;
-import org.apache.camel.support.DefaultAsyncProducer;
+import org.apache.camel.spi.annotations.Component;
 import org.apache.camel.support.DefaultComponent;
-import org.apache.camel.support.DefaultEndpoint;
-import org.jspecify.annotations.Nullable;
+import org.apache.camel.support.PluginHelper;
+import org.apache.camel.support.ResourceHelper;
 
-/** {@code serai:STEP} for a step of the bus's routes, and {@code serai:engine:NAME}, {@code serai:feed:NAME} or {@code serai:lanes} for their starts. */
+/** The {@code serai:} component. An endpoint that needs a bus adds one to a context that has none. */
+@Component(SeraiComponent.SCHEME)
 public final class SeraiComponent extends DefaultComponent {
     public static final String SCHEME = "serai";
 
-    private static final String ENGINE = "engine:";
-    private static final String FEED = "feed:";
-    private static final String PUBLISH = "publish";
-    private static final String LANES = "lanes";
+    /** Declares the bootstrap bean, unless the context has one. */
+    public static Host host(CamelContext context) throws Exception {
+        if (!hasHost(context)) {
+            load(context, "serai");
+        }
+        return context.getRegistry().mandatoryFindSingleByType(Host.class);
+    }
 
-    private final Bus bus;
-    private final Map<String, Step> steps;
+    /** Loads the jar's copy of a file in {@code routes/}. */
+    public static void load(CamelContext context, String name) throws Exception {
+        String file = "/dev/serai/routes/" + name + ".yaml";
+        try (InputStream packed = requireNonNull(SeraiComponent.class.getResourceAsStream(file), file)) {
+            PluginHelper.getRoutesLoader(context)
+                    .loadRoutes(ResourceHelper.fromBytes("classpath:" + file, packed.readAllBytes()));
+        }
+    }
 
-    public SeraiComponent(Bus bus) {
-        this.bus = bus;
-        this.steps = new Steps(bus).byName();
+    static boolean hasHost(CamelContext context) {
+        return !context.getRegistry().findByType(Host.class).isEmpty();
     }
 
     @Override
-    protected Endpoint createEndpoint(String uri, String name, Map<String, Object> parameters) {
-        Step step = name.equals(PUBLISH)
-                ? publish(getAndRemoveParameter(parameters, "namespace", String.class))
-                : steps.get(name);
-        if (step == null && !name.equals(LANES) && !name.startsWith(ENGINE) && !name.startsWith(FEED)) {
-            throw new IllegalArgumentException(
-                    "there is no such step; the steps are publish and " + new TreeSet<>(steps.keySet()));
+    protected Endpoint createEndpoint(String uri, String remaining, Map<String, Object> parameters) throws Exception {
+        String[] parts = remaining.split(":", 2);
+        Operation operation = Operation.of(parts[0]);
+        String name = parts.length < 2 ? null : parts[1];
+        SeraiConfiguration given =
+                resolveAndRemoveReferenceParameter(parameters, "configuration", SeraiConfiguration.class);
+        if (given != null && !parameters.isEmpty()) {
+            throw new IllegalArgumentException("a configuration bean takes the place of all other options");
         }
-        Map<String, Object> options = name.startsWith(FEED) ? new TreeMap<>(parameters) : Map.of();
-        parameters.keySet().removeAll(options.keySet());
-        return new SeraiEndpoint(uri, name, step, options);
-    }
-
-    private Step publish(@Nullable String namespace) {
-        if (namespace != null && !ResourceFiles.isName(namespace)) {
-            throw new IllegalArgumentException(Excerpt.quote(namespace) + " cannot be the name of a namespace");
+        SeraiConfiguration configuration = requireNonNullElseGet(given, SeraiConfiguration::new);
+        SeraiEndpoint endpoint = new SeraiEndpoint(uri, this, operation, name, configuration);
+        if (operation == Operation.FEED) {
+            endpoint.passOn(new TreeMap<>(parameters));
+            parameters.clear();
         }
-        return new PublishSteps(bus).publish(namespace);
-    }
-
-    private final class SeraiEndpoint extends DefaultEndpoint {
-        private final String name;
-        private final @Nullable Step step;
-        private final Map<String, Object> options;
-
-        SeraiEndpoint(String uri, String name, @Nullable Step step, Map<String, Object> options) {
-            super(uri, SeraiComponent.this);
-            this.name = name;
-            this.step = step;
-            this.options = options;
-        }
-
-        @Override
-        public boolean isRemote() {
-            return false;
-        }
-
-        @Override
-        public Producer createProducer() {
-            Step work = step;
-            if (work == null) {
-                throw new IllegalArgumentException("serai:" + name + " can only start a route");
-            }
-            return new DefaultAsyncProducer(this) {
-                @Override
-                public boolean process(Exchange exchange, AsyncCallback callback) {
-                    try {
-                        if (work.run(exchange, callback) == Step.Progress.CALLS_BACK) {
-                            return false;
-                        }
-                    } catch (RuntimeException e) {
-                        exchange.setException(e);
-                    }
-                    callback.done(true);
-                    return true;
-                }
-            };
-        }
-
-        @Override
-        public Consumer createConsumer(Processor processor) throws Exception {
-            if (step != null) {
-                throw new IllegalArgumentException("serai:" + name + " is a step, and cannot start a route");
-            }
-            Consumer consumer = name.equals(LANES)
-                    ? new LanesConsumer(this, processor, bus)
-                    : name.startsWith(FEED)
-                            ? new FeedConsumer(this, processor, bus, name.substring(FEED.length()), options)
-                            : new EngineConsumer(this, processor, bus, name.substring(ENGINE.length()));
-            configureConsumer(consumer);
-            return consumer;
-        }
+        operation.check(name, parameters.keySet());
+        setProperties(configuration, parameters);
+        return endpoint;
     }
 }

@@ -18,6 +18,13 @@ interface Step {
 
     Progress run(Exchange exchange, AsyncCallback callback);
 
+    static Step immediate(Consumer<Exchange> work) {
+        return (exchange, callback) -> {
+            work.accept(exchange);
+            return Progress.DONE;
+        };
+    }
+
     /** Goes on in {@code thread} once the work has ended, with its result or with its failure on the exchange. */
     static <T> Progress await(
             CompletableFuture<T> work,

@@ -7,13 +7,11 @@ import dev.serai.delivery.Reading;
 import dev.serai.event.Event;
 import dev.serai.event.Limits;
 import dev.serai.event.Normaliser;
-import java.util.Map;
-import java.util.function.Consumer;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 
-/** The steps of the bus's routes, by name. */
+/** The steps of the bus's routes. */
 final class Steps {
     private static final Normaliser REWRITTEN = new Normaliser(Limits.WIDEST, "/serai/routes");
 
@@ -25,32 +23,19 @@ final class Steps {
         this.publishing = new PublishSteps(bus);
     }
 
-    Map<String, Step> byName() {
-        return Map.of(
-                "normalize",
-                immediate(this::normalize),
-                "admit",
-                publishing::admit,
-                "append",
-                publishing::append,
-                "route",
-                immediate(exchange -> take(exchange, "serai:route")),
-                "copy",
-                immediate(exchange -> take(exchange, "serai:copy")),
-                "mutate",
-                Steps::mutate,
-                "deliver",
-                Steps::deliver,
-                "letter",
-                immediate(Steps::letter),
-                "store",
-                this::store);
-    }
-
-    private static Step immediate(Consumer<Exchange> work) {
-        return (exchange, callback) -> {
-            work.accept(exchange);
-            return Step.Progress.DONE;
+    Step of(Operation operation) {
+        return switch (operation) {
+            case NORMALIZE -> Step.immediate(this::normalize);
+            case ADMIT -> publishing::admit;
+            case APPEND -> publishing::append;
+            case ROUTE -> Step.immediate(exchange -> take(exchange, "serai:route"));
+            case COPY -> Step.immediate(exchange -> take(exchange, "serai:copy"));
+            case MUTATE -> Steps::mutate;
+            case DELIVER -> Steps::deliver;
+            case LETTER -> Step.immediate(Steps::letter);
+            case STORE -> this::store;
+            default ->
+                throw new IllegalArgumentException("serai:" + operation.label() + " is no step of the bus's routes");
         };
     }
 

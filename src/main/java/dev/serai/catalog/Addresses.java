@@ -9,8 +9,10 @@ import dev.serai.resource.EndpointUri;
 import dev.serai.resource.EngineSpec;
 import dev.serai.resource.Reach;
 import dev.serai.resource.Source;
+import dev.serai.resource.SubscriptionDraft;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 
 /** Checks the addresses in resources without connecting to them. */
@@ -59,10 +61,10 @@ final class Addresses {
         } else if (source.reach() != Reach.ANYWHERE) {
             source.error(field, "must be an http or https URL; other endpoints come from files alone");
         } else if (uri.scheme().equals("serai")) {
-            if (!uri.text().equalsIgnoreCase("serai:publish")) {
+            if (Stream.of("serai:publish", SubscriptionDraft.HANDLER).noneMatch(uri.text()::equalsIgnoreCase)) {
                 source.error(
                         field,
-                        "the one serai: endpoint that takes a subscription's events is serai:publish, without options");
+                        "the serai: endpoints that take a subscription's events are serai:publish and serai:handler, without options");
             }
         } else if (Adapters.knows(uri)) {
             source.check(field, () -> Adapters.of(uri, context).outlet(uri, context))

@@ -23,6 +23,7 @@ final class Folders {
     private @Nullable Path data;
 
     void configure(CamelContext context, BiConsumer<String, String> override) {
+        context.getPropertiesComponent().addInitialProperty("serai.name", "serai");
         if (Files.isDirectory(Path.of("config"))) {
             context.getPropertiesComponent().addInitialProperty("serai.config", "config");
         }

@@ -1,7 +1,6 @@
 package dev.serai.cli;
 
 import dev.serai.runtime.Bootstrap;
-import dev.serai.runtime.PackedRoutes;
 import java.io.PrintWriter;
 import java.net.URI;
 import java.nio.file.Files;
@@ -60,7 +59,7 @@ final class RunCommand implements Callable<Integer> {
         if (routes != null) {
             loadRoutes(context, routes);
         }
-        Bootstrap bus = PackedRoutes.loadBootstrap(context);
+        Bootstrap bus = Bootstrap.of(context);
         configure(context, bus);
         context.start();
         URI url = bus.url().orElseThrow();

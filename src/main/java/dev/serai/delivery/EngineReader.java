@@ -72,7 +72,10 @@ public final class EngineReader implements AutoCloseable {
     private void read() throws InterruptedException {
         log.prepare();
         if (!enrolled.isDone()) {
-            steering.align();
+            // A catalog that comes meanwhile is not tended by whoever brings it.
+            do {
+                steering.align();
+            } while (!steering.isAligned());
             timers.scheduleWithFixedDelay(this::watch, WATCH_SECONDS, WATCH_SECONDS, TimeUnit.SECONDS);
             timers.scheduleWithFixedDelay(steering::tend, STEER_MILLIS, STEER_MILLIS, TimeUnit.MILLISECONDS);
             enrolled.complete(null);

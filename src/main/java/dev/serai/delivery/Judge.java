@@ -84,6 +84,10 @@ final class Judge {
     /** A repair makes one attempt, and its failures, which are expected, hold no other event. */
     Verdict judge(Delivery delivery, long ticket, Reply reply, long now) {
         boolean repair = delivery.cursor.partition.source.repairs() > 0;
+        if (reply.kind() == Reply.Kind.SKIPPED) {
+            hear(ticket, Reply.ACCEPTED, now);
+            return new Verdict.Skip(failure(reply, count(delivery, reply, now)));
+        }
         if (repair && !reply.isAccepted()) {
             breaker.abandoned(ticket);
             return new Verdict.GiveUp(failure(reply, count(delivery, reply, now)));
@@ -91,6 +95,9 @@ final class Judge {
         hear(ticket, reply, now);
         if (reply.isAccepted()) {
             return Verdict.DELIVERED;
+        }
+        if (reply.kind() == Reply.Kind.ABSENT) {
+            return new Verdict.Retry(0, null);
         }
         Tries tries = count(delivery, reply, now);
         Failure failure = failure(reply, tries);
@@ -157,7 +164,8 @@ final class Judge {
     }
 
     private boolean isRetriable(Reply reply) {
-        return reply.status() == 0 || subscription.retryPolicy().retries(reply.status());
+        return reply.kind() != Reply.Kind.FAILED
+                && (reply.status() == 0 || subscription.retryPolicy().retries(reply.status()));
     }
 
     private Failure failure(Reply reply, Tries tries) {

@@ -28,7 +28,7 @@ public record Pulse(
         PAUSED,
         HALTED,
         CIRCUIT_OPEN,
-        /** The subscriber has answered with Retry-After. */
+        /** The subscriber has answered with Retry-After, or its handler is not attached. */
         WAITING,
         /** A dead letter cannot be stored. */
         BLOCKED;

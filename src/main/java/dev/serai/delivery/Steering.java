@@ -8,6 +8,7 @@ import dev.serai.catalog.Subscription;
 import dev.serai.concurrent.Nag;
 import dev.serai.engine.Log;
 import dev.serai.engine.Position;
+import dev.serai.engine.UnusableEngineException;
 import dev.serai.event.Excerpt;
 import java.time.Duration;
 import java.util.Map;
@@ -56,6 +57,11 @@ public final class Steering {
     /** The latest catalog whose starts are all saved, or null before the first. Does not block. */
     public @Nullable Catalog enrolled() {
         return enrolled;
+    }
+
+    /** Whether the starts of the newest catalog are saved. Does not block. */
+    public boolean isAligned() {
+        return wanted.equals(enrolled);
     }
 
     /** Does not block: the next {@link #tend} applies it. The scheduler must have it first. */

@@ -7,8 +7,6 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.time.OffsetDateTime;
-import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -26,14 +24,15 @@ public final class CamelMessages {
 
     private CamelMessages() {}
 
-    /** The message in Camel's own binding. */
+    /** The message in whichever binding its headers show, and with no other header. */
     public static RawRecord read(Message message) {
         Object body = message.getBody();
         byte[] bytes = body instanceof String text ? text.getBytes(UTF_8) : message.getBody(byte[].class);
         if (body != null && bytes == null) {
             throw noBytes(body);
         }
-        return new RawRecord(Binding.CAMEL, headers(message, Binding.CAMEL::reads), null, bytes);
+        Binding binding = binding(message);
+        return new RawRecord(binding, headers(message, binding::reads), null, bytes);
     }
 
     /**
@@ -42,10 +41,7 @@ public final class CamelMessages {
      * @param keyHeader holds the record's key, if it has one
      */
     public static RawRecord foreign(Message message, String keyHeader, int mostBytes) {
-        Binding binding = Stream.of(Binding.HTTP, Binding.KAFKA)
-                .filter(each -> message.getHeader(each.specVersionHeader()) != null)
-                .findFirst()
-                .orElse(Binding.CAMEL);
+        Binding binding = binding(message);
         List<Header> headers = headers(
                 message,
                 name -> binding.reads(name) || !NOT_THE_RECORDS.matcher(name).matches());
@@ -54,6 +50,20 @@ public final class CamelMessages {
                 headers,
                 header(keyHeader, message.getHeader(keyHeader)).value(),
                 bytes(message, mostBytes));
+    }
+
+    /** Takes away the headers of every binding, which would describe another event once the body has changed. */
+    public static void clearAttributes(Message message) {
+        message.getHeaders()
+                .keySet()
+                .removeIf(name -> Stream.of(Binding.values()).anyMatch(binding -> binding.reads(name)));
+    }
+
+    private static Binding binding(Message message) {
+        return Stream.of(Binding.CAMEL, Binding.HTTP, Binding.KAFKA)
+                .filter(each -> message.getHeader(each.specVersionHeader()) != null)
+                .findFirst()
+                .orElse(Binding.CAMEL);
     }
 
     private static byte[] bytes(Message message, int mostBytes) {
@@ -92,12 +102,7 @@ public final class CamelMessages {
         if (value == null || value instanceof byte[]) {
             return new Header(name, (byte[]) value);
         }
-        // OffsetDateTime leaves out seconds that are zero, which RFC 3339 does not allow.
-        return Header.of(
-                name,
-                value instanceof OffsetDateTime time
-                        ? DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(time)
-                        : value.toString());
+        return Header.of(name, JavaEvents.text(value));
     }
 
     private static MalformedEventException noBytes(Object body) {

@@ -3,6 +3,9 @@ package dev.serai.event;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -37,6 +40,17 @@ public record Dispatch(String topic, String idempotencyKey, Slice payload) {
                 text(members.get("topic"), "topic"),
                 key == null || key.isNull() ? UUID.randomUUID().toString() : text(key, "idempotencyKey"),
                 checked(requireNonNull(payload.json())));
+    }
+
+    /** As {@link #parse}, from the parts. */
+    public static Dispatch of(String topic, @Nullable String key, byte[] payload, Limits limits) {
+        ObjectNode whole =
+                JsonNodeFactory.instance.objectNode().put("topic", topic).put("idempotencyKey", key);
+        return parse(
+                whole.putRawValue("payload", new RawValue(new String(payload, UTF_8)))
+                        .toString()
+                        .getBytes(UTF_8),
+                limits);
     }
 
     /** Its id follows from the source, the type and the key, so a dispatch that is sent again is the same event. */

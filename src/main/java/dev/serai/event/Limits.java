@@ -2,6 +2,8 @@ package dev.serai.event;
 
 import static dev.serai.event.MalformedEventException.tooLarge;
 
+import java.util.List;
+
 /** The most that a publisher may send. Each refusal names the setting that raises its limit. */
 public record Limits(int eventBytes, int batchEvents, int batchBytes, int jsonDepth) {
     public static final Limits DEFAULT = new Limits(1_000_000, 1_000, 10_000_000, 200);
@@ -19,6 +21,19 @@ public record Limits(int eventBytes, int batchEvents, int batchBytes, int jsonDe
         if (bytes > batchBytes) {
             throw tooLarge("a batch may have at most " + batchBytes + " bytes (serai.limits.batch-bytes)");
         }
+    }
+
+    /** For events that come as objects, whose data counts as the body of a binary one does. */
+    public void check(List<Event> events) {
+        checkBatchEvents(events.size());
+        long all = 0;
+        for (Event event : events) {
+            Slice data = event.dataBytes();
+            int bytes = data == null ? 0 : data.length();
+            checkEventBytes(bytes);
+            all += bytes;
+        }
+        checkBatchBytes(all);
     }
 
     void checkBatchEvents(int events) {

@@ -12,7 +12,7 @@ public final class MediaTypes {
     private MediaTypes() {}
 
     /** An absent type counts as JSON, as in the CloudEvents JSON format. */
-    static boolean isJson(@Nullable String type) {
+    public static boolean isJson(@Nullable String type) {
         if (type == null || type.equals(JSON) || type.equals(STRUCTURED)) {
             return true;
         }
@@ -20,7 +20,7 @@ public final class MediaTypes {
         return essence.endsWith("/json") || essence.endsWith("+json");
     }
 
-    static boolean isText(@Nullable String type) {
+    public static boolean isText(@Nullable String type) {
         String essence = type == null ? "" : essence(type);
         return essence.startsWith("text/") || essence.endsWith("/xml") || essence.endsWith("+xml");
     }
@@ -32,7 +32,7 @@ public final class MediaTypes {
     }
 
     /** The type in lower case, without parameters. */
-    static String essence(String type) {
+    public static String essence(String type) {
         if (type.equals(STRUCTURED)) {
             return type;
         }

@@ -62,6 +62,9 @@ public final class Cesql {
         } catch (ParseException | IllegalStateException | NumberFormatException e) {
             throw new IllegalArgumentException(
                     "not a CESQL expression: " + Excerpt.of(String.valueOf(e.getMessage()), 200), e);
+        } catch (RuntimeException e) {
+            // The library's own report of some mistakes fails.
+            throw new IllegalArgumentException("not a CESQL expression: a token is missing, or is one too many", e);
         } catch (StackOverflowError e) {
             throw new IllegalArgumentException("it nests too deep");
         }

@@ -59,7 +59,7 @@ record LetterRoutes(Running bus) {
                 to == null ? null : bus.subscription(call.namespace, to),
                 call.flag("dryRun"),
                 call.flag("discardUnmatched"));
-        call.emit(new Repair(letters(call), options, call::emit).run());
+        call.emit(new Repair(letters(call), options, null, call::emit).run());
     }
 
     private Letters letters(Call call) {

@@ -14,6 +14,7 @@ import dev.serai.store.Database;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The resources of a bus, from its files and its store. A change that has an error leaves the last good state running. Thread-safe; blocks. */
+/** The resources of a bus, from its files, its host's code and its store. A change that has an error leaves the last good state running. Thread-safe; blocks. */
 public final class Configuration {
     /** A resource as it runs. {@code generation} counts the changes to its spec. */
     public record Versioned(Resource<?> resource, long generation, String version) {}
@@ -37,6 +38,9 @@ public final class Configuration {
     private @Nullable StoredResources store;
     private @Nullable Running bus;
     private List<Document> files;
+    private Map<String, Document> declared = Map.of();
+    private boolean deferring = true;
+    private boolean deferred;
     private Map<String, StoredResources.Stored> stored = Map.of();
     private Set<Finding> warned = Set.of();
     private volatile Map<String, Versioned> running = Map.of();
@@ -59,12 +63,46 @@ public final class Configuration {
         stored = store.all();
         Compilation compilation = compile(files, stored);
         note(compilation);
+        deferred = false;
         return requireNonNull(compilation.catalog());
     }
 
     /** From now on, changes are applied to it. */
     public synchronized void attach(Running started) {
         bus = started;
+    }
+
+    /**
+     * Sets or removes what the host's code declares under a key. Until {@link #applyDeclared} that is only noted, so that many
+     * declarations cost one compilation.
+     */
+    public synchronized void declare(String key, @Nullable Document document) {
+        Map<String, Document> before = declared;
+        if (Objects.equals(before.get(key), document)) {
+            return;
+        }
+        declared = deferring && deferred ? before : new TreeMap<>(before);
+        declared.compute(key, (same, old) -> document);
+        deferred = deferring;
+        if (!deferring) {
+            Compilation compilation;
+            try {
+                compilation = checked(files, stored);
+            } catch (RuntimeException e) {
+                declared = before;
+                throw e;
+            }
+            apply(compilation);
+        }
+    }
+
+    /** From now on, each declaration is applied as it comes. */
+    public synchronized void applyDeclared() {
+        if (deferred) {
+            apply(checked(files, stored));
+        }
+        deferring = false;
+        deferred = false;
     }
 
     /** By {@code KIND/NAMESPACE/NAME}. Does not block. */
@@ -122,7 +160,8 @@ public final class Configuration {
         ObjectNode document = change.apply(before);
         StoredResources.Stored old = stored.get(id);
         if (before != null && old == null) {
-            throw new Rejection(Rejection.Kind.CONFLICT, "it comes from a file, and is changed there");
+            throw new Rejection(
+                    Rejection.Kind.CONFLICT, "it comes from a file or the host's code, and is changed there");
         }
         Map<String, StoredResources.Stored> next = new TreeMap<>(stored);
         next.remove(id);
@@ -149,7 +188,11 @@ public final class Configuration {
 
     private Compilation compile(List<Document> fromFiles, Map<String, StoredResources.Stored> fromStore) {
         Compilation compilation = Compilation.ofDocuments(
-                Stream.concat(fromFiles.stream(), fromStore.values().stream().map(StoredResources.Stored::document))
+                Stream.of(
+                                fromFiles.stream(),
+                                declared.values().stream(),
+                                fromStore.values().stream().map(StoredResources.Stored::document))
+                        .flatMap(some -> some)
                         .toList(),
                 context,
                 Finding.Severity.ERROR,

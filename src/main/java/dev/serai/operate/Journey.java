@@ -160,7 +160,7 @@ public record Journey(Finder finder) {
             case PAUSED -> new Answer("waiting", "the subscription is paused" + backlog, run);
             case CIRCUIT_OPEN -> new Answer("waiting", "the circuit is open, because " + pulse.why() + backlog, run);
             case WAITING ->
-                new Answer("waiting", "the subscriber has asked for a pause with Retry-After" + backlog, run);
+                new Answer("waiting", "the subscription is told to wait, because " + pulse.why() + backlog, run);
             case DELIVERING, BLOCKED ->
                 run != null && run.outcome() == Outcome.RETRYING
                         ? recorded(run)

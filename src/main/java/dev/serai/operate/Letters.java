@@ -72,6 +72,13 @@ public record Letters(Running bus, String namespace, boolean admin, BooleanSuppl
         return json;
     }
 
+    /** The first that the queue gives. */
+    public List<Letter> take(Choice choice, int limit) {
+        List<Letter> taken = new ArrayList<>();
+        pass((letter, done) -> taken.size() < limit && (!choice.takes(letter) || taken.add(letter)));
+        return taken;
+    }
+
     public Letter show(String id) {
         List<Letter> found = new ArrayList<>();
         String incomplete = pass((letter, done) -> !(letter.id().equals(id) && found.add(letter)));

@@ -1,11 +1,14 @@
 package dev.serai.operate;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.serai.catalog.Audience;
 import dev.serai.catalog.Subscription;
+import dev.serai.deadletter.DeadLetter;
 import dev.serai.deadletter.Failure;
+import dev.serai.delivery.Inline;
 import dev.serai.event.Event;
 import dev.serai.event.Excerpt;
 import dev.serai.history.Outcome;
@@ -20,7 +23,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends dead letters to their own subscriptions again, through the same routes. A letter is deleted only once its event is
+ * Sends dead letters to their own subscriptions again, through the same routes, or to a handler. A letter is deleted only once its event is
  * delivered, or a new letter for it is stored. For one thread; blocks.
  */
 public final class Repair implements Letters.Visitor {
@@ -32,6 +35,13 @@ public final class Repair implements Letters.Visitor {
      */
     public record Options(Letters.Choice choice, @Nullable Subscription to, boolean dryRun, boolean discardUnmatched) {}
 
+    /** Takes letters in place of their subscriptions, one at a time. */
+    @FunctionalInterface
+    public interface Mender {
+        /** Completes as {@link Inline#repair} does, and so with a failure only once a new letter is stored. */
+        CompletableFuture<Optional<Outcome>> mend(DeadLetter letter, Event event);
+    }
+
     private record Sent(
             String id, String lane, int bytes, CompletableFuture<Optional<Outcome>> outcome, Consumer<String> done) {}
 
@@ -40,13 +50,15 @@ public final class Repair implements Letters.Visitor {
 
     private final Letters letters;
     private final Options options;
+    private final @Nullable Mender mender;
     private final Tally tally;
     private final Deque<Sent> sent = new ArrayDeque<>();
     private long bytes;
     private @Nullable String whyHeld;
 
     /** {@code progress} gets the counts so far, about twice a second. */
-    public Repair(Letters letters, Options options, Consumer<ObjectNode> progress) {
+    public Repair(Letters letters, Options options, @Nullable Mender mender, Consumer<ObjectNode> progress) {
+        this.mender = mender;
         this.letters = letters;
         this.options = options;
         this.tally = new Tally(
@@ -64,7 +76,9 @@ public final class Repair implements Letters.Visitor {
         Subscription subscription =
                 named == null ? options.to() : letters.bus().catalog().subscription(letters.namespace() + "/" + named);
         Event event = letter.deliverable();
-        if (subscription == null || event == null || !options.choice().takes(letter)) {
+        if ((subscription == null && mender == null)
+                || event == null
+                || !options.choice().takes(letter)) {
             tally.add("unmatched");
             if (options.discardUnmatched() && !options.dryRun()) {
                 done.accept(letter.id());
@@ -73,8 +87,14 @@ public final class Repair implements Letters.Visitor {
             return true;
         }
         tally.add("matched");
-        if (!options.dryRun()) {
-            send(letter, event, subscription, done);
+        if (options.dryRun()) {
+            return true;
+        }
+        if (mender != null) {
+            finish();
+            sent.add(new Sent(letter.id(), "", 0, mender.mend(letter.letter(), event), done));
+        } else {
+            send(letter, event, requireNonNull(subscription), done);
         }
         return true;
     }
@@ -129,6 +149,7 @@ public final class Repair implements Letters.Visitor {
         try {
             tally.add(oldest.outcome()
                     .join()
+                    .filter(outcome -> outcome != Outcome.SKIPPED)
                     .map(outcome -> outcome == Outcome.DELIVERED ? "repaired" : "failed")
                     .orElse("filtered"));
             oldest.done().accept(oldest.id());

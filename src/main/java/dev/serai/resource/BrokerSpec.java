@@ -5,23 +5,35 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What holds for a group of subscriptions.
- *
- * @param selector the labels that they all have; if null, it takes those that no other Broker selects
  */
 public record BrokerSpec(
-        @Default("{}") Dispatch dispatch,
-        @Nullable Map<String, String> selector,
-        @Nullable ServiceSpec service) {
+        @Doc("What holds for its subscriptions") @Default("{}")
+        Dispatch dispatch,
+
+        @Doc("The labels of its subscriptions. Without it, it takes those that no other Broker selects") @Nullable
+        Map<String, String> selector,
+
+        @Doc("A service whose health its status shows") @Nullable
+        ServiceSpec service) {
     /** The retry policy is for subscribers that have none. */
     public record Dispatch(
-            @Nullable RetryPolicy retryPolicy, @Nullable Sequencing sequencing) {}
+            @Doc("For subscribers that have none") @Nullable RetryPolicy retryPolicy,
+
+            @Doc("Writes each event's position into an attribute") @Nullable
+            Sequencing sequencing) {}
 
     /** Writes each event's position into an attribute. */
     public record Sequencing(
-            Strategy strategy,
-            @Default("sequence") String attributeName,
-            @Default("overwrite") Conflict attributeConflictResolution,
-            @Nullable String fallbackAttributeName) {
+            @Doc("`none` turns it off") Strategy strategy,
+
+            @Doc("The extension to write") @Default("sequence")
+            String attributeName,
+
+            @Doc("What happens if the event has that attribute") @Default("overwrite")
+            Conflict attributeConflictResolution,
+
+            @Doc("With `fallback`, the extension to write then") @Nullable
+            String fallbackAttributeName) {
         public enum Strategy {
             NONE,
             ATTRIBUTE

@@ -5,15 +5,18 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Who may call the listener, in the resource's namespace.
- *
- * @param sources of the events that it may publish, in which a trailing {@code *} makes a prefix; any, if null
- * @param anonymous whether it stands for callers without a token
  */
 public record ClientSpec(
-        @Nullable String token,
-        @Default("[publish]") List<Role> roles,
-        @Nullable List<String> sources,
-        @Default("false") boolean anonymous) {
+        @Doc("A bearer token") @Nullable String token,
+
+        @Doc("An admin has every role") @Default("[publish]")
+        List<Role> roles,
+
+        @Doc("Of the events that it may publish; any, if absent. A trailing `*` makes a prefix") @Nullable
+        List<String> sources,
+
+        @Doc("Whether it stands for publishers without a token") @Default("false")
+        boolean anonymous) {
     /** An admin has every role. */
     public enum Role {
         PUBLISH,

@@ -6,11 +6,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The contract of one type of event.
- *
- * @param emitters the Clients and Feeds that may publish it; any, if null
  */
 public record EventTypeSpec(
-        String type,
-        @Nullable String description,
-        @Nullable List<String> emitters,
-        @Nullable JsonNode payloadSchema) {}
+        @Doc("One event type") String type,
+        @Doc("For those who look for it") @Nullable String description,
+
+        @Doc("The Clients and Feeds that may publish it; any, if absent") @Nullable
+        List<String> emitters,
+
+        @Doc("A JSON Schema that its data must fit") @Nullable
+        JsonNode payloadSchema) {}

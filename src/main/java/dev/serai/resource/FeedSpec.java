@@ -4,10 +4,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A source whose events are copied into the bus.
- *
- * @param stream on NATS and Redis, the stream to read in place of pub/sub
  */
 public record FeedSpec(
-        EndpointUri uri,
-        @Nullable String stream,
-        @Default("{}") Defaults defaults) {}
+        @Doc("Any Camel consumer") EndpointUri uri,
+
+        @Doc("On NATS and Redis, the stream to read in place of pub/sub") @Nullable
+        String stream,
+
+        @Doc("What records may leave out") @Default("{}") Defaults defaults) {}

@@ -5,10 +5,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Names a resource. Labels and annotations are the user's own, and the last three fields are read and ignored. */
 public record Metadata(
-        String name,
-        @Default("default") String namespace,
-        @Default("{}") Map<String, String> labels,
-        @Default("{}") Map<String, String> annotations,
-        @Nullable String creationTimestamp,
-        @Nullable String generation,
-        @Nullable String resourceVersion) {}
+        @Doc("1 to 63 letters, digits, `-`, `_` or `.`") String name,
+
+        @Doc("Nothing crosses from one to another") @Default("default")
+        String namespace,
+
+        @Doc("Your own, and what a Broker selects by") @Default("{}")
+        Map<String, String> labels,
+
+        @Doc("Your own") @Default("{}") Map<String, String> annotations,
+        @Doc("Set by the API") @Nullable String creationTimestamp,
+        @Doc("Set by the API") @Nullable String generation,
+
+        @Doc("Set by the API, which answers 409 to a stale one") @Nullable
+        String resourceVersion) {}

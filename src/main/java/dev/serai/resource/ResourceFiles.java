@@ -31,7 +31,7 @@ public final class ResourceFiles {
     public static final String CLOUD_STREAMS = "cloud-streams.io/v1";
 
     private static final List<String> TOP_FIELDS = List.of("apiVersion", "kind", "metadata", "spec", "status");
-    private static final List<Class<?>> KINDS = List.of(
+    static final List<Class<?>> KINDS = List.of(
             EngineSpec.class,
             FeedSpec.class,
             GatewaySpec.class,

@@ -6,10 +6,18 @@ import org.jspecify.annotations.Nullable;
 
 /** When a failed delivery is tried again. The first attempt counts towards {@code maxAttempts}. */
 public record RetryPolicy(
-        @Default("3") @Range(min = 1) int maxAttempts,
-        @Nullable @Range(min = 300, max = 599) List<Integer> statusCodes,
-        @Default("{}") Backoff backoffDuration,
-        @Nullable CircuitBreaker circuitBreaker) {
+        @Doc("The first attempt counts") @Default("3") @Range(min = 1)
+        int maxAttempts,
+
+        @Doc("The statuses that are retried; all outside 2xx, if absent") @Nullable @Range(min = 300, max = 599)
+        List<Integer> statusCodes,
+
+        @Doc("The wait before a retry") @Default("{}") Backoff backoffDuration,
+
+        @Doc(
+                "Keeps events in the log during an outage. The default policy has one, and a policy that is given only if it names one")
+        @Nullable
+        CircuitBreaker circuitBreaker) {
 
     /** For a subscriber without one, whose Broker has none. */
     public static final RetryPolicy DEFAULT = Binder.defaults(RetryPolicy.class, "{circuitBreaker: {}}");
@@ -19,10 +27,16 @@ public record RetryPolicy(
     }
 
     public record Backoff(
-            @Default("exponential") Type type,
-            @Default("PT1S") Duration period,
-            @Default("2") @Range(min = 0, max = 100) double exponent,
-            @Default("PT1H") Duration maxDelay) {
+            @Doc("Retry n waits `period`, n times that, or n to the `exponent` times that") @Default("exponential")
+            Type type,
+
+            @Doc("The wait before the first retry") @Default("PT1S")
+            Duration period,
+
+            @Doc("With `exponential`") @Default("2") @Range(min = 0, max = 100)
+            double exponent,
+
+            @Doc("The longest wait") @Default("PT1H") Duration maxDelay) {
 
         public enum Type {
             CONSTANT,
@@ -42,7 +56,12 @@ public record RetryPolicy(
     }
 
     public record CircuitBreaker(
-            @Default("10") @Range(min = 1) int breakAfter,
-            @Default("PT10S") Duration breakDuration,
-            @Default("PT24H") Duration maxOutage) {}
+            @Doc("So many failures in a row open the circuit") @Default("10") @Range(min = 1)
+            int breakAfter,
+
+            @Doc("The time between probes") @Default("PT10S")
+            Duration breakDuration,
+
+            @Doc("After this long, an outage uses up attempts again") @Default("PT24H")
+            Duration maxOutage) {}
 }

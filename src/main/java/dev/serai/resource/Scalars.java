@@ -12,12 +12,12 @@ import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.DateTimeParseException;
 import java.time.format.ResolverStyle;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads single values as people type them. A failure's message says what would have been right. */
@@ -107,24 +107,28 @@ public final class Scalars {
         };
     }
 
+    /** The constants of an enum as they are written in a file. */
+    static List<String> choices(Class<?> type) {
+        return Stream.of(type.getEnumConstants())
+                .map(constant -> ((Enum<?>) constant).name().toLowerCase(Locale.ROOT))
+                .map(name -> name.startsWith("by_")
+                        ? name.replace('_', '-')
+                        : Pattern.compile("_(.)")
+                                .matcher(name)
+                                .replaceAll(letter -> letter.group(1).toUpperCase(Locale.ROOT)))
+                .toList();
+    }
+
     private static Object constant(Class<?> type, String text) {
-        List<String> names = new ArrayList<>();
         for (Object constant : type.getEnumConstants()) {
-            String name = Pattern.compile("_(.)")
-                    .matcher(((Enum<?>) constant).name().toLowerCase(Locale.ROOT))
-                    .replaceAll(letter -> letter.group(1).toUpperCase(Locale.ROOT));
-            if (name.equalsIgnoreCase(text.replace("-", ""))) {
+            if (((Enum<?>) constant)
+                    .name()
+                    .replace("_", "")
+                    .equalsIgnoreCase(text.replace("-", "").replace("_", ""))) {
                 return constant;
             }
-            names.add(
-                    name.startsWith("by")
-                            ? ((Enum<?>) constant)
-                                    .name()
-                                    .toLowerCase(Locale.ROOT)
-                                    .replace('_', '-')
-                            : name);
         }
-        throw new IllegalArgumentException("one of " + String.join(", ", names));
+        throw new IllegalArgumentException("one of " + String.join(", ", choices(type)));
     }
 
     private static Object number(Class<?> type, String text, Range range) {

@@ -7,18 +7,28 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The receiver of a subscription's events: an HTTP address or any Camel endpoint.
- *
- * @param rateLimit events a second, over all instances
- * @param signingSecret each of them signs, so that a secret can be replaced without a gap
  */
 public record SubscriberSpec(
+        @Doc("An `http:` or `https:` URL, a Camel endpoint on the class path, or `serai:handler`")
         EndpointUri uri,
-        @Default("structured") Mode mode,
-        @Default("PT30S") Duration timeout,
-        @Nullable @Range(min = 0) Double rateLimit,
-        @Default("{}") Map<String, String> headers,
-        @Default("[]") List<String> signingSecret,
-        @Nullable RetryPolicy retryPolicy) {
+
+        @Doc("The form that events are sent in") @Default("structured")
+        Mode mode,
+
+        @Doc("For one attempt, connecting included") @Default("PT30S")
+        Duration timeout,
+
+        @Doc("Attempts a second. Each instance takes the share that it has of the partitions") @Nullable @Range(min = 0)
+        Double rateLimit,
+
+        @Doc("Sent with every call") @Default("{}") Map<String, String> headers,
+
+        @Doc(
+                "Signs the body as Standard Webhooks does: 24 bytes or more in Base64, with or without `whsec_`. Each of a list signs")
+        @Default("[]")
+        List<String> signingSecret,
+
+        @Doc("The Broker's, if absent") @Nullable RetryPolicy retryPolicy) {
     /** The form that events are sent in. */
     public enum Mode {
         STRUCTURED,

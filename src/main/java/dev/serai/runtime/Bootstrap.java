@@ -4,15 +4,18 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.camel.DeadLetterChannel;
+import dev.serai.camel.Host;
 import dev.serai.camel.SeraiComponent;
+import dev.serai.delivery.subscriber.Receivers;
 import dev.serai.http.Listener;
+import dev.serai.resource.Document;
 import java.net.URI;
 import java.time.Clock;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.camel.CamelContext;
 import org.apache.camel.CamelContextAware;
 import org.apache.camel.ExtendedStartupListener;
@@ -21,16 +24,23 @@ import org.apache.camel.support.LifecycleStrategySupport;
 import org.jspecify.annotations.Nullable;
 
 /** The bean that {@code routes/serai.yaml} declares. It runs one bus for as long as its CamelContext runs. */
-public final class Bootstrap implements CamelContextAware {
-
+public final class Bootstrap implements CamelContextAware, Host {
     /** The name of a {@link Clock} in the registry, which the bus takes in place of the system's. */
     public static final String CLOCK = "seraiClock";
 
-    private final Map<String, String> overrides = new HashMap<>();
+    private final Map<String, String> overrides = new ConcurrentHashMap<>();
+    private final Map<String, Document> declared = new ConcurrentHashMap<>();
+    private final Receivers receivers = new Receivers();
     private @Nullable CamelContext context;
     private @Nullable Settings settings;
     private volatile @Nullable RunningBus bus;
     private volatile @Nullable Listener listener;
+    private volatile boolean stopping;
+
+    /** The context's own, which is declared now if there is none. */
+    public static Bootstrap of(CamelContext context) throws Exception {
+        return (Bootstrap) SeraiComponent.host(context);
+    }
 
     @Override
     public void setCamelContext(CamelContext host) {
@@ -45,14 +55,18 @@ public final class Bootstrap implements CamelContextAware {
         return context;
     }
 
-    /** Before the context starts: fixes a setting, named without {@code serai.}, whatever the environment says. */
+    /** Before the bus opens: fixes a setting, named without {@code serai.}, whatever the environment says. */
     public void override(String setting, String value) {
         overrides.put(setting, value);
     }
 
+    public boolean isOpen() {
+        return bus != null;
+    }
+
     /** Once the context has started: completes when events published from then on will be delivered. */
     public CompletableFuture<Void> ready() {
-        return requireNonNull(bus, "the context has not started").ready();
+        return bus().ready();
     }
 
     /** Once the context has started: the listener's address, if the bus has one. */
@@ -61,26 +75,84 @@ public final class Bootstrap implements CamelContextAware {
                 .map(open -> requireNonNull(requireNonNull(settings).address()).url(open.port()));
     }
 
-    private void open(CamelContext host) throws Exception {
-        Settings read = Settings.of(host, overrides);
+    @Override
+    public synchronized void join() {
+        CamelContext host = requireNonNull(context);
+        if (bus == null && !host.getStatus().isStopped() && !host.getStatus().isStopping()) {
+            open(host, false);
+        }
+    }
 
-        Clock clock = requireNonNullElse(host.getRegistry().lookupByNameAndType(CLOCK, Clock.class), Clock.systemUTC());
-        RunningBus opened = new RunningBus(read, host, clock);
-        settings = read;
-        bus = opened;
-        host.addComponent(SeraiComponent.SCHEME, new SeraiComponent(opened));
-        host.getRegistry().bind(Readiness.ID + "-health-check", new Readiness(opened));
-        host.getRegistry().bind(DeadLetterChannel.NAME, DeadLetterChannel.create());
-        PackedRoutes.loadMissing(host, read.name(), opened.catalog());
-        host.addStartupListener(new ExtendedStartupListener() {
-            @Override
-            public void onCamelContextStarted(CamelContext started, boolean already) {}
+    @Override
+    public RunningBus bus() {
+        RunningBus open = bus;
+        if (open == null) {
+            throw new IllegalStateException("the bus runs with its CamelContext, which has not started");
+        }
+        return open;
+    }
 
-            @Override
-            public void onCamelContextFullyStarted(CamelContext started, boolean already) throws Exception {
-                listen(read, opened);
+    @Override
+    public Receivers receivers() {
+        return receivers;
+    }
+
+    @Override
+    public void declare(String key, @Nullable Document document) {
+        RunningBus open;
+        synchronized (this) {
+            open = stopping ? null : bus;
+            if (open == null) {
+                declared.compute(key, (same, old) -> document);
+                return;
             }
-        });
+        }
+        open.declare(key, document);
+        declared.compute(key, (same, old) -> document);
+    }
+
+    /** Camel takes routes before it initialises its own, and again once it has started. */
+    private synchronized void open(CamelContext host, boolean early) {
+        try {
+            Settings read = Settings.of(host, overrides);
+            Clock clock =
+                    requireNonNullElse(host.getRegistry().lookupByNameAndType(CLOCK, Clock.class), Clock.systemUTC());
+            RunningBus opened = new RunningBus(read, declared, receivers, host, clock);
+            settings = read;
+            stopping = false;
+            bus = opened;
+            if (host.hasComponent(SeraiComponent.SCHEME) == null) {
+                host.addComponent(SeraiComponent.SCHEME, new SeraiComponent());
+            }
+            host.getRegistry().bind(Readiness.ID + "-health-check", new Readiness(opened));
+            host.getRegistry().bind(DeadLetterChannel.NAME, DeadLetterChannel.create());
+            if (early || host.isStarted()) {
+                PackedRoutes.loadMissing(host, read.name(), opened.catalog());
+            }
+            if (host.isStarted()) {
+                listen(read, opened);
+                return;
+            }
+            host.addStartupListener(new ExtendedStartupListener() {
+                @Override
+                public void onCamelContextStarted(CamelContext started, boolean already) {}
+
+                @Override
+                public void onCamelContextFullyStarted(CamelContext started, boolean already) throws Exception {
+                    if (!opened.equals(bus)) {
+                        return;
+                    }
+                    if (!early) {
+                        PackedRoutes.loadMissing(host, read.name(), opened.catalog());
+                    }
+                    listen(read, opened);
+                }
+            });
+        } catch (Exception e) {
+            close();
+            bus = null;
+            throw RuntimeCamelException.wrapRuntimeException(e);
+        }
     }
 
     private void listen(Settings read, RunningBus opened) {
@@ -90,17 +162,21 @@ public final class Bootstrap implements CamelContextAware {
         }
     }
 
-    /** Runs while the routes still do, so that what is under way can finish. */
-    private synchronized void drain() {
-        Listener open = listener;
-        listener = null;
+    /** Runs while the routes still do, so that what is under way can finish. It holds no lock, since a handler may need it. */
+    private void drain() {
+        Listener open;
+        synchronized (this) {
+            stopping = true;
+            open = listener;
+            listener = null;
+        }
         if (open != null) {
             open.close();
         }
         Optional.ofNullable(bus).ifPresent(RunningBus::drain);
     }
 
-    private synchronized void close() {
+    private void close() {
         drain();
         Optional.ofNullable(bus).ifPresent(RunningBus::close);
     }
@@ -110,14 +186,8 @@ public final class Bootstrap implements CamelContextAware {
         public void onContextInitializing(CamelContext host) {
             // Camel's YAML loader may make a bean twice. The one that it keeps runs the bus.
             Set<Bootstrap> kept = host.getRegistry().findByType(Bootstrap.class);
-            if (!kept.isEmpty() && !kept.contains(Bootstrap.this)) {
-                return;
-            }
-            try {
-                open(host);
-            } catch (Exception e) {
-                close();
-                throw RuntimeCamelException.wrapRuntimeException(e);
+            if ((kept.isEmpty() || kept.contains(Bootstrap.this)) && (bus == null || stopping)) {
+                open(host, true);
             }
         }
 

@@ -1,5 +1,6 @@
 package dev.serai.runtime;
 
+import dev.serai.camel.SeraiComponent;
 import dev.serai.catalog.Catalog;
 import dev.serai.catalog.Engine;
 import dev.serai.catalog.Feed;
@@ -7,22 +8,13 @@ import java.util.List;
 import org.apache.camel.CamelContext;
 import org.apache.camel.builder.TemplatedRouteBuilder;
 import org.apache.camel.model.Model;
-import org.apache.camel.support.PluginHelper;
 
 /** The copies of {@code routes/} in the jar. Each loads only where the host has not defined its id. */
-public final class PackedRoutes {
+final class PackedRoutes {
     private static final String ENGINE_TEMPLATE = "serai-engine";
     private static final List<String> NAMES = List.of("dead-letter", "deliver", "dispatch", "publish", "engine");
 
     private PackedRoutes() {}
-
-    /** Declares the bootstrap bean, and so adds a bus to a context that has not started. */
-    public static Bootstrap loadBootstrap(CamelContext context) throws Exception {
-        if (context.getRegistry().findByType(Bootstrap.class).isEmpty()) {
-            load(context, "serai");
-        }
-        return context.getRegistry().mandatoryFindSingleByType(Bootstrap.class);
-    }
 
     static void loadMissing(CamelContext context, String bus, Catalog catalog) throws Exception {
         for (String name : NAMES) {
@@ -63,13 +55,7 @@ public final class PackedRoutes {
         Model model = context.getCamelContextExtension().getContextPlugin(Model.class);
         if (model.getRouteDefinition("serai-" + name) == null
                 && model.getRouteTemplateDefinition("serai-" + name) == null) {
-            load(context, name);
+            SeraiComponent.load(context, name);
         }
-    }
-
-    private static void load(CamelContext context, String name) throws Exception {
-        PluginHelper.getRoutesLoader(context)
-                .loadRoutes(PluginHelper.getResourceLoader(context)
-                        .resolveResource("classpath:dev/serai/routes/" + name + ".yaml"));
     }
 }

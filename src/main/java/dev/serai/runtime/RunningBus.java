@@ -5,6 +5,7 @@ import dev.serai.admission.GeneratedSchemas;
 import dev.serai.admission.Health;
 import dev.serai.camel.Bus;
 import dev.serai.camel.Entrances;
+import dev.serai.camel.Host;
 import dev.serai.catalog.Catalog;
 import dev.serai.catalog.Engine;
 import dev.serai.catalog.Feed;
@@ -22,6 +23,7 @@ import dev.serai.delivery.Inline;
 import dev.serai.delivery.Reading;
 import dev.serai.delivery.Scheduler;
 import dev.serai.delivery.subscriber.Echoes;
+import dev.serai.delivery.subscriber.Receivers;
 import dev.serai.delivery.subscriber.Subscribers;
 import dev.serai.engine.Log;
 import dev.serai.event.Event;
@@ -33,15 +35,17 @@ import dev.serai.history.Runs;
 import dev.serai.history.SqlLedger;
 import dev.serai.http.Served;
 import dev.serai.operate.Configuration;
+import dev.serai.operate.Rejection;
 import dev.serai.operate.Running;
 import dev.serai.publish.Publisher;
 import dev.serai.publish.Refusals;
 import dev.serai.resource.Document;
 import dev.serai.resource.EndpointUri;
+import dev.serai.resource.SubscriptionDraft;
+import dev.serai.resource.SubscriptionSpec;
 import dev.serai.schema.Fetcher;
 import dev.serai.store.Database;
 import java.time.Clock;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -49,36 +53,31 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.RuntimeCamelException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The parts of one bus, from the opening of its engines until they close. */
-final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(RunningBus.class);
+public final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable {
+    private static final int START_SECONDS = 10;
     private static final int SWEEP_SECONDS = 10;
 
     private final Settings settings;
     private final CamelContext context;
     private final Clock clock;
 
-    /** Closed in the reverse of the order that they were opened in. */
-    private final Deque<AutoCloseable> opened = new ConcurrentLinkedDeque<>();
-
-    private final Map<String, RunningEngine> engines = new ConcurrentHashMap<>();
+    private final Parts parts = new Parts();
+    private final CompletableFuture<Void> started = new CompletableFuture<>();
+    private final Engines engines;
     private final Refusals refusals = new Refusals();
-    private final ExecutorService workers = Threads.elastic("serai-work");
+    private final ExecutorService workers = parts.threads(Threads.elastic("serai-work"));
     private final Configuration configuration;
     private final List<Object> fingerprint;
     private final Database store;
@@ -97,16 +96,19 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
     private volatile @Nullable Reloader reloader;
     private @Nullable Entrances entrances;
 
-    RunningBus(Settings settings, CamelContext context, Clock clock) {
+    RunningBus(
+            Settings settings, Map<String, Document> declared, Receivers receivers, CamelContext context, Clock clock) {
         this.settings = settings;
         this.context = context;
         this.clock = clock;
         fingerprint = settings.config() == null ? List.of() : Document.fingerprint(settings.config());
         configuration = settings.configuration(context);
+        declared.forEach(configuration::declare);
         try {
-            opened.push(workers::shutdownNow);
-            store = own(settings.openStore());
+
+            store = parts.own(settings.openStore());
             catalog = configuration.load(store);
+            settings.check(catalog);
             // On local engines alone there is no other instance, whatever another bus is called.
             Optional<Engine> shared = catalog.engines().stream()
                     .filter(engine -> !engine.isLocal())
@@ -115,26 +117,24 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
                     shared.isPresent() ? settings.name() : UUID.randomUUID().toString());
             deadLetters = openQueue(catalog);
             generated = new GeneratedSchemas(store);
-            fetcher = own(new Fetcher(clock));
+            fetcher = parts.own(new Fetcher(clock));
             admission = new Admission(() -> catalog.namespaces(), settings.limits(), clock, fetcher, generated);
             publisher = new Publisher(this::catalog, settings.limits(), admission, this, clock);
-            health = own(new Health(clock));
+            health = parts.own(new Health(clock));
             runs = new Runs(store, settings.runsRetention(), clock);
             SqlLedger ledger = new SqlLedger(store, settings.ledgerRetention(), clock, new Serial(workers));
-            ScheduledExecutorService sweeper = Executors.newSingleThreadScheduledExecutor(Threads.named("serai-sweep"));
-            opened.push(sweeper::shutdownNow);
-            sweeper.scheduleWithFixedDelay(
-                    () -> CompletableFuture.allOf(ledger.sweep(), runs.sweep())
-                            .exceptionally(triedAgainLater -> null)
-                            .join(),
-                    SWEEP_SECONDS,
-                    SWEEP_SECONDS,
-                    TimeUnit.SECONDS);
-            ExecutorService inlining = Threads.pool("serai-inline", 4);
-            opened.push(inlining::shutdownNow);
+            parts.threads(Executors.newSingleThreadScheduledExecutor(Threads.named("serai-sweep")))
+                    .scheduleWithFixedDelay(
+                            () -> CompletableFuture.allOf(ledger.sweep(), runs.sweep())
+                                    .exceptionally(triedAgainLater -> null)
+                                    .join(),
+                            SWEEP_SECONDS,
+                            SWEEP_SECONDS,
+                            TimeUnit.SECONDS);
+            ExecutorService inlining = parts.threads(Threads.pool("serai-inline", 4));
             NettyLoop loop = new NettyLoop("serai-deliver");
-            subscribers = own(new Subscribers(settings.limits(), echoes, loop, context, clock));
-            opened.push(loop);
+            subscribers = parts.own(new Subscribers(settings.limits(), echoes, receivers, loop, context, clock));
+            parts.own(loop);
             scheduler = new Scheduler(
                     settings.limits(),
                     settings.deliveryBytes(),
@@ -152,15 +152,16 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
                     scheduler,
                     inlining,
                     settings.inlineDeadline());
-            catalog.engines().forEach(engine -> open(engine, catalog));
-            var leases = all(engines.values().stream()
-                            .map(engine -> engine.ready)
-                            .toList())
+            engines = new Engines(
+                    engine -> engine.open(settings.name(), settings.data(), context, clock), scheduler, clock);
+            parts.own(engines::close);
+            engines.open(catalog);
+            var leases = all(engines.all().stream().map(engine -> engine.ready).toList())
                     .thenApply(ready ->
-                            shared.map(engine -> engine(engine.name()).log.state()));
+                            shared.map(engine -> engines.get(engine.name()).log.state()));
             feeds = new Feeds(new FeedReader.Host(settings.name(), settings.limits(), echoes, leases, context, clock));
         } catch (RuntimeException e) {
-            closeAll(opened);
+            parts.close();
             throw e;
         }
         catalog.feeds().forEach(feeds::declare);
@@ -171,24 +172,54 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
     /** Once the routes run: from now on, changed resources are applied. */
     void watch() {
         reloader = new Reloader(configuration, fingerprint);
+        ready().completeOnTimeout(null, START_SECONDS, TimeUnit.SECONDS)
+                .whenCompleteAsync((ready, failure) -> started.complete(null), workers);
+    }
+
+    /** See {@link Host#declare}. */
+    void declare(String key, @Nullable Document document) {
+        configuration.declare(key, document);
+        if (document != null && !engines.awaitEnrolment()) {
+            configuration.declare(key, null);
+            throw new Rejection(
+                    Rejection.Kind.UNAVAILABLE,
+                    "the start of the subscription " + key + " cannot be saved, because an engine does not answer");
+        }
+    }
+
+    @Override
+    public CompletableFuture<Void> started() {
+        return started;
+    }
+
+    @Override
+    public void expectHandler(String key) {
+        Configuration.Versioned found = configuration.running().get("Subscription/" + key);
+        if (found == null
+                || !(found.resource().spec() instanceof SubscriptionSpec spec)
+                || !spec.subscriber().uri().text().equalsIgnoreCase(SubscriptionDraft.HANDLER)) {
+            throw new IllegalArgumentException("no resource declares the subscription " + Excerpt.quote(key)
+                    + " with the subscriber serai:handler");
+        }
+    }
+
+    public Settings settings() {
+        return settings;
     }
 
     @Override
     public void check(Catalog next) {
-        Optional.ofNullable(settings.address()).ifPresent(address -> address.check(next.clients()));
-        engines.values().forEach(engine -> engine.check(catalog, next));
+        settings.check(next);
+        engines.all().forEach(engine -> engine.check(catalog, next));
     }
 
     /** Whatever an event is routed by learns of a subscription only after the scheduler has. */
     @Override
     public void apply(Catalog next) {
         Catalog before = catalog;
-        List<Engine> added = next.engines().stream()
-                .filter(engine -> !engines.containsKey(engine.name()))
-                .toList();
-        added.forEach(engine -> open(engine, next));
+        List<Engine> added = engines.open(next);
         scheduler.configure(subscribers.targets(next));
-        engines.values().forEach(engine -> engine.steering.follow(next));
+        engines.all().forEach(engine -> engine.steering.follow(next));
         if (!Objects.equals(before.deadLetterQueue(), next.deadLetterQueue())) {
             deadLetters = openQueue(next);
         }
@@ -196,7 +227,7 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
         fetcher.forget();
         health.watch(next.healthChecks());
         added.forEach(engine -> PackedRoutes.add(context, engine));
-        engines.values().stream().filter(RunningEngine::isReady).forEach(engine -> engine.steering.tend());
+        engines.tend();
         try {
             for (Feed feed : before.feeds().stream()
                     .filter(old -> !next.feeds().contains(old))
@@ -223,7 +254,7 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
     @Override
     public List<Opened> engines() {
         return catalog.engines().stream()
-                .map(engine -> engine(engine.name()))
+                .map(engine -> engines.get(engine.name()))
                 .map(engine -> new Opened(engine.engine, engine.log, engine.steering, engine.isReady()))
                 .toList();
     }
@@ -282,7 +313,7 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
     @Override
     public synchronized Entrances entrances() {
         try {
-            entrances = entrances != null ? entrances : own(new Entrances(context, refusals));
+            entrances = entrances != null ? entrances : parts.own(new Entrances(context, refusals));
             return entrances;
         } catch (Exception e) {
             throw RuntimeCamelException.wrapRuntimeException(e);
@@ -291,12 +322,19 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
 
     @Override
     public Executor workers() {
-        return workers;
+        return task -> {
+            try {
+                workers.execute(task);
+            } catch (RejectedExecutionException stopped) {
+                // Whoever waits for it must still hear how their event has fared.
+                task.run();
+            }
+        };
     }
 
     @Override
     public Log writable(Engine engine) {
-        return engine(engine.name()).writable();
+        return engines.get(engine.name()).writable();
     }
 
     @Override
@@ -321,7 +359,8 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
 
     @Override
     public void startReading(String name, Reading.Route route) {
-        RunningEngine running = engine(name);
+        configuration.applyDeclared();
+        RunningEngine running = engines.get(name);
         running.startReading(new EngineReader(
                 running.log,
                 new Dispatcher(name, running.engine.spec().defaults(), running.log::describe, settings.limits(), route),
@@ -331,7 +370,7 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
 
     @Override
     public void stopReading(String name) {
-        Optional.ofNullable(engines.get(name)).ifPresent(RunningEngine::stopReading);
+        engines.get(name).stopReading();
     }
 
     @Override
@@ -346,7 +385,7 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
 
     /** Completes once events published from then on will be delivered, or fails as soon as that can never be. */
     CompletableFuture<Void> ready() {
-        return all(Stream.concat(engines.values().stream().map(engine -> engine.ready), feeds.tried().values().stream())
+        return all(Stream.concat(engines.all().stream().map(engine -> engine.ready), feeds.tried().values().stream())
                 .toList());
     }
 
@@ -365,7 +404,7 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
 
     Optional<String> whyNotReady() {
         return Stream.concat(
-                        engines.values().stream()
+                        engines.all().stream()
                                 .filter(engine -> !engine.isReady())
                                 .map(running -> "engine " + running.engine.name()),
                         feeds.tried().entrySet().stream()
@@ -378,11 +417,11 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
 
     /** Lets the feeds' records and the deliveries under way finish, and saves the positions. */
     void drain() {
+        started.complete(null);
         Optional.ofNullable(reloader).ifPresent(Reloader::close);
         feeds.stopAll();
-        engines.values().forEach(RunningEngine::requestStop);
-        engines.values().forEach(RunningEngine::stopReading);
-        if (!opened.isEmpty()) {
+        engines.stopReading();
+        if (!parts.isClosed()) {
             scheduler
                     .flush()
                     .orTimeout(5, TimeUnit.SECONDS)
@@ -394,33 +433,13 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
     @Override
     public void close() {
         drain();
-        closeAll(opened);
-    }
-
-    private void open(Engine engine, Catalog of) {
-        engines.put(
-                engine.name(),
-                own(new RunningEngine(
-                        engine, engine.open(settings.name(), settings.data(), context, clock), of, scheduler, clock)));
+        parts.close();
     }
 
     /** One that a reload replaces stays open, for the letters that are on their way to it. */
     private DeadLetterQueue openQueue(Catalog of) {
         EndpointUri queue = of.deadLetterQueue();
-        return own(queue != null ? new SqsQueue(queue, context) : new TableQueue(store));
-    }
-
-    private RunningEngine engine(String name) {
-        RunningEngine engine = engines.get(name);
-        if (engine == null) {
-            throw new IllegalArgumentException("there is no engine named " + Excerpt.quote(name));
-        }
-        return engine;
-    }
-
-    private <T extends AutoCloseable> T own(T part) {
-        opened.push(part);
-        return part;
+        return parts.own(queue != null ? new SqsQueue(queue, context) : new TableQueue(store));
     }
 
     /** Fails with the first that does. */
@@ -431,15 +450,5 @@ final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCloseable
             return null;
         }));
         return all;
-    }
-
-    private static void closeAll(Deque<AutoCloseable> parts) {
-        while (!parts.isEmpty()) {
-            try {
-                parts.pop().close();
-            } catch (Exception e) {
-                LOG.warn("A part of the bus did not close: {}", Excerpt.of(e));
-            }
-        }
     }
 }

@@ -1,5 +1,7 @@
 package dev.serai.runtime;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.serai.catalog.Catalog;
 import dev.serai.catalog.Engine;
 import dev.serai.catalog.Subscription;
@@ -50,7 +52,8 @@ final class RunningEngine implements AutoCloseable {
         this.log = log;
         this.trimmer = new Trimmer(engine, log, clock);
         this.timer = Executors.newSingleThreadScheduledExecutor(Threads.named("serai-trim-" + engine.name()));
-        ready.thenRunAsync(() -> reportStrays(catalog.subscriptions()), timer);
+        ready.thenRunAsync(
+                () -> reportStrays(requireNonNull(steering.enrolled()).subscriptions()), timer);
         if (engine.writable()) {
             ready.thenRun(() -> timer.scheduleWithFixedDelay(trimmer, 0, 1, TimeUnit.SECONDS));
         }

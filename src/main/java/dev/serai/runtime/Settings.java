@@ -1,5 +1,7 @@
 package dev.serai.runtime;
 
+import dev.serai.catalog.Catalog;
+import dev.serai.catalog.Engine;
 import dev.serai.event.Excerpt;
 import dev.serai.event.Limits;
 import dev.serai.http.Address;
@@ -18,13 +20,15 @@ import org.apache.camel.CamelContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bus's Camel properties under {@code serai.}, which environment variables such as {@code SERAI_HTTP_PORT} also set.
+ * The values of a bus's {@link Setting}s.
  *
+ * @param named whether somebody has chosen its name
  * @param config null where the bus has no resource files
  * @param address null where the bus opens no port
  */
 public record Settings(
         String name,
+        boolean named,
         @Nullable Path config,
         Path data,
         @Nullable String store,
@@ -36,42 +40,41 @@ public record Settings(
         Duration inlineDeadline,
         Duration ledgerRetention,
         Duration runsRetention) {
-
     /** Throws an {@link IllegalArgumentException} that names a setting which is wrong. */
     public static Settings of(CamelContext context, Map<String, String> overrides) {
         Reader read = new Reader(context, overrides);
-        String name = read.text("name").orElse("serai");
+        String name = read.text(Setting.NAME).orElse("serai");
         if (!ResourceFiles.isName(name)) {
             throw new IllegalArgumentException(
                     "serai.name must be 1 to 63 letters, digits, '-', '_' or '.', not " + Excerpt.quote(name));
         }
         Limits limits = new Limits(
-                (int) read.number("limits.event-bytes", Limits.DEFAULT.eventBytes(), 1, Limits.WIDEST.eventBytes()),
-                (int) read.number("limits.batch-events", Limits.DEFAULT.batchEvents(), 1, Limits.WIDEST.batchEvents()),
-                (int) read.number("limits.batch-bytes", Limits.DEFAULT.batchBytes(), 1, Limits.WIDEST.batchBytes()),
-                (int) read.number("limits.json-depth", Limits.DEFAULT.jsonDepth(), 1, Limits.WIDEST.jsonDepth()));
+                (int) read.number(Setting.EVENT_BYTES, 1, Limits.WIDEST.eventBytes()),
+                (int) read.number(Setting.BATCH_EVENTS, 1, Limits.WIDEST.batchEvents()),
+                (int) read.number(Setting.BATCH_BYTES, 1, Limits.WIDEST.batchBytes()),
+                (int) read.number(Setting.JSON_DEPTH, 1, Limits.WIDEST.jsonDepth()));
         if (limits.eventBytes() > limits.batchBytes()) {
             throw new IllegalArgumentException("serai.limits.batch-bytes must be at least serai.limits.event-bytes");
         }
-        long leastPublishBytes = 2L * limits.batchBytes() + (1 << 20);
         return new Settings(
                 name,
-                read.text("config").map(Path::of).orElse(null),
-                Path.of(read.text("data").orElse("data")),
+                read.text(Setting.NAME).isPresent(),
+                read.text(Setting.CONFIG).map(Path::of).orElse(null),
+                Path.of(read.text(Setting.DATA).orElseThrow()),
                 read.store(),
-                read.text("http.port").isEmpty()
+                read.text(Setting.PORT).isEmpty()
                         ? null
                         : new Address(
-                                read.text("http.host").orElse("127.0.0.1"),
-                                (int) read.number("http.port", 0, 0, 65535),
+                                read.text(Setting.HOST).orElseThrow(),
+                                (int) read.number(Setting.PORT, 0, 65535),
                                 read.tls()),
                 limits,
-                (int) read.number("limits.subscriptions", 10_000, 1, 1_000_000),
-                read.number("limits.publish-bytes", leastPublishBytes, leastPublishBytes, Long.MAX_VALUE),
-                read.number("limits.delivery-bytes", 64_000_000, 1_000_000, Long.MAX_VALUE),
-                Duration.ofSeconds(read.number("limits.inline-seconds", 20, 1, 100)),
-                read.duration("ledger.retention"),
-                read.duration("runs.retention"));
+                (int) read.number(Setting.SUBSCRIPTIONS, 1, 1_000_000),
+                read.number(Setting.PUBLISH_BYTES, 2L * limits.batchBytes() + (1 << 20), Long.MAX_VALUE),
+                read.number(Setting.DELIVERY_BYTES, 1_000_000, Long.MAX_VALUE),
+                Duration.ofSeconds(read.number(Setting.INLINE_SECONDS, 1, 100)),
+                read.duration(Setting.LEDGER_RETENTION),
+                read.duration(Setting.RUNS_RETENTION));
     }
 
     public Configuration configuration(CamelContext context) {
@@ -82,6 +85,15 @@ public record Settings(
         return Store.open(store, data, name);
     }
 
+    /** Throws an {@link IllegalArgumentException} unless a bus with these settings may run on the resources. */
+    void check(Catalog catalog) {
+        if (!named && !catalog.engines().stream().allMatch(Engine::isLocal)) {
+            throw new IllegalArgumentException(
+                    "on a broker engine the bus needs a name; set serai.name. Instances with one name share the work, and buses with different names each get every event");
+        }
+        Optional.ofNullable(address).ifPresent(listening -> listening.check(catalog.clients()));
+    }
+
     /** The store's URL may hold a password. */
     @Override
     public String toString() {
@@ -89,16 +101,17 @@ public record Settings(
     }
 
     private record Reader(CamelContext context, Map<String, String> overrides) {
-        Optional<String> text(String setting) {
-            return Optional.ofNullable(overrides.get(setting))
-                    .or(() -> context.getPropertiesComponent().resolveProperty("serai." + setting))
+        Optional<String> text(Setting setting) {
+            return Optional.ofNullable(overrides.get(setting.key()))
+                    .or(() -> context.getPropertiesComponent().resolveProperty(setting.toString()))
                     .map(String::strip)
-                    .filter(text -> !text.isEmpty());
+                    .filter(text -> !text.isEmpty())
+                    .or(() -> Optional.ofNullable(setting.fallback()));
         }
 
         @Nullable
         String store() {
-            String url = text("store").orElse(null);
+            String url = text(Setting.STORE).orElse(null);
             if (url != null && !url.startsWith(Store.POSTGRES) && !url.startsWith(Store.SQLITE)) {
                 throw new IllegalArgumentException(
                         "serai.store must be jdbc:postgresql://HOST/DATABASE?user=NAME or jdbc:sqlite:FILE");
@@ -106,16 +119,16 @@ public record Settings(
             return url;
         }
 
-        Duration duration(String setting) {
+        Duration duration(Setting setting) {
             try {
-                return Scalars.duration(text(setting).orElse("P7D"));
+                return Scalars.duration(text(setting).orElseThrow());
             } catch (IllegalArgumentException e) {
-                throw new IllegalArgumentException("serai." + setting + " must be " + e.getMessage(), e);
+                throw new IllegalArgumentException(setting + " must be " + e.getMessage(), e);
             }
         }
 
         Address.@Nullable Tls tls() {
-            List<Optional<String>> files = List.of(text("http.tls.certificate"), text("http.tls.key"));
+            List<Optional<String>> files = List.of(text(Setting.CERTIFICATE), text(Setting.KEY));
             if (files.stream().allMatch(Optional::isEmpty)) {
                 return null;
             }
@@ -129,13 +142,14 @@ public record Settings(
                     Path.of(files.get(0).orElseThrow()), Path.of(files.get(1).orElseThrow()));
         }
 
-        long number(String setting, long fallback, long least, long most) {
-            String text = text(setting).orElse(String.valueOf(fallback));
+        /** One without a value takes the least. */
+        long number(Setting setting, long least, long most) {
+            String text = text(setting).orElse(String.valueOf(least));
             long number = text.matches("\\d{1,18}") ? Long.parseLong(text) : -1;
             if (number < least || number > most) {
                 String range = most == Long.MAX_VALUE ? "of " + least + " or more" : "from " + least + " to " + most;
                 throw new IllegalArgumentException(
-                        "serai." + setting + " must be a whole number " + range + ", not " + Excerpt.quote(text));
+                        setting + " must be a whole number " + range + ", not " + Excerpt.quote(text));
             }
             return number;
         }

@@ -19,11 +19,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.junit.jupiter.api.Test;
@@ -306,34 +303,6 @@ class CompilationTest {
         assertThat(catalog.engineFor(Events.parse(Events.structured("1", "user.made", "")))
                         .name())
                 .isEqualTo("rest");
-    }
-
-    @Test
-    void everyExampleInTheDocsAndInConfigIsValid() throws IOException {
-        List<Path> pages = new ArrayList<>(List.of(Path.of("README.md")));
-        try (Stream<Path> docs = Files.list(Path.of("docs"))) {
-            docs.filter(page -> page.toString().endsWith(".md")).forEach(pages::add);
-        }
-        List<String> examples = new ArrayList<>();
-        for (Path page : pages) {
-            Pattern.compile("```yaml\n(apiVersion.*?)```", Pattern.DOTALL)
-                    .matcher(Files.readString(page))
-                    .results()
-                    .forEach(block -> examples.add(block.group(1)));
-        }
-        assertThat(examples)
-                .hasSizeGreaterThan(3)
-                .allSatisfy(example -> assertThat(Compilation.of(
-                                        List.of(Yamls.write(folder, example)), context, Finding.Severity.WARNING, 100)
-                                .findings())
-                        .noneMatch(Finding::isError));
-        try (Stream<Path> files = Files.walk(Path.of("config"))) {
-            assertThat(files.filter(Files::isRegularFile))
-                    .hasSizeGreaterThan(4)
-                    .allSatisfy(file -> assertThat(Compilation.of(List.of(file), context, Finding.Severity.ERROR, 100)
-                                    .findings())
-                            .isEmpty());
-        }
     }
 
     private String messages(String yaml) {

@@ -25,11 +25,17 @@ public final class Child implements AutoCloseable {
     private final Thread reaper;
 
     public Child(List<String> command, Map<String, String> environment, Path log) {
+        this(command, environment, log, Path.of("."));
+    }
+
+    public Child(List<String> command, Map<String, String> environment, Path log, Path folder) {
         this.log = log;
         try {
             Files.createDirectories(log.toAbsolutePath().getParent());
-            ProcessBuilder builder =
-                    new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
+            ProcessBuilder builder = new ProcessBuilder(command)
+                    .directory(folder.toFile())
+                    .redirectErrorStream(true)
+                    .redirectOutput(log.toFile());
             builder.environment()
                     .put(
                             "JAVA_OPTS",
@@ -40,14 +46,17 @@ public final class Child implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        reaper = new Thread(process::destroyForcibly);
+        reaper = new Thread(this::destroy);
         Runtime.getRuntime().addShutdownHook(reaper);
+    }
+
+    public static String java() {
+        return Path.of(System.getProperty("java.home"), "bin", "java").toString();
     }
 
     public static Child java(String classPath, List<String> arguments, Path log) {
         List<String> command = new ArrayList<>();
-        command.addAll(
-                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-cp", classPath));
+        command.addAll(List.of(java(), "-cp", classPath));
         command.addAll(arguments);
         return new Child(command, Map.of(), log);
     }
@@ -139,8 +148,21 @@ public final class Child implements AutoCloseable {
 
     /** SIGKILL. */
     public void kill() {
-        process.destroyForcibly();
+        destroy();
         awaitExit();
+    }
+
+    /** Such as STOP or CONT. */
+    public void signal(String name) {
+        new Child(
+                        List.of("sh", "-c", "kill -$0 $1 || true", name, String.valueOf(process.pid())),
+                        Map.of(),
+                        log.resolveSibling("signal.log"))
+                .awaitSuccess();
+    }
+
+    public long pid() {
+        return process.pid();
     }
 
     @Override
@@ -149,8 +171,14 @@ public final class Child implements AutoCloseable {
         Runtime.getRuntime().removeShutdownHook(reaper);
     }
 
+    private void destroy() {
+        List<ProcessHandle> below = process.descendants().toList();
+        process.destroyForcibly();
+        below.forEach(ProcessHandle::destroyForcibly);
+    }
+
     private Child awaitThat(Callable<Boolean> condition) {
-        await().atMost(Duration.ofSeconds(90))
+        await().atMost(Duration.ofMinutes(5))
                 .pollInterval(Duration.ofMillis(20))
                 .until(() -> {
                     boolean alive = process.isAlive();

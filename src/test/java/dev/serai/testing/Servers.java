@@ -19,7 +19,7 @@ public final class Servers {
     private Servers() {}
 
     /** Resolves {@code src/test/servers/NAME.xml} with Maven, unless that was done since the file last changed. */
-    static synchronized String classPath(String name) {
+    public static synchronized String classPath(String name) {
         Path pom = Path.of("src/test/servers", name + ".xml");
         Path resolved = HOME.resolve(name + ".classpath");
         try {

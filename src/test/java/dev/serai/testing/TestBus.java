@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.serai.runtime.Bootstrap;
-import dev.serai.runtime.PackedRoutes;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -43,6 +42,7 @@ public final class TestBus implements AutoCloseable {
         set("config", config.toString());
         set("data", folder.resolve("data").toString());
         set("http.port", "0");
+        context.getPropertiesComponent().addInitialProperty("serai.name", "serai");
     }
 
     public static TestBus ready(Path folder, String resources) throws Exception {
@@ -74,7 +74,7 @@ public final class TestBus implements AutoCloseable {
     }
 
     public TestBus start() throws Exception {
-        bootstrap = PackedRoutes.loadBootstrap(context);
+        bootstrap = Bootstrap.of(context);
         try {
             context.start();
         } catch (RuntimeException e) {

@@ -16,7 +16,7 @@ import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 
 /** Writes events as the Camel messages that one subscriber's component understands. */
-final class EndpointMessages {
+public final class EndpointMessages {
     private static final String SQS_GROUP = "CamelAwsMessageGroupId";
     private static final Pattern SQS_GROUP_NAME = Pattern.compile("[!-~]{1,128}");
 
@@ -25,7 +25,7 @@ final class EndpointMessages {
     private final boolean fedBack;
 
     /** {@code fedBack} says whether a feed of this bus reads from the same component. */
-    EndpointMessages(SubscriberSpec spec, boolean fedBack) {
+    public EndpointMessages(SubscriberSpec spec, boolean fedBack) {
         this.fedBack = fedBack;
         this.spec = spec;
         this.sqs = spec.uri().scheme().equals(Adapters.SQS);
@@ -41,9 +41,14 @@ final class EndpointMessages {
                 : spec.uri();
     }
 
-    void fill(Exchange exchange, Parcel parcel) {
-        Message message = exchange.getMessage();
+    public void fill(Exchange exchange, Parcel parcel) {
         exchange.setProperty(Parcel.CAUSE, parcel.event());
+        write(exchange, parcel);
+    }
+
+    /** The message alone, for an event that no subscription has sent. */
+    public void write(Exchange exchange, Parcel parcel) {
+        Message message = exchange.getMessage();
         Parcel.Content content = (sqs || fedBack ? parcel.oneHopOn() : parcel).content(spec.mode(), Binding.CAMEL);
         spec.headers().forEach((name, value) -> message.setHeader(name, value.strip()));
         content.headers()

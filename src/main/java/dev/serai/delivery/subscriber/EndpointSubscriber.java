@@ -1,18 +1,12 @@
 package dev.serai.delivery.subscriber;
 
-import dev.serai.admission.Refusal;
-import dev.serai.catalog.Adapters;
 import dev.serai.concurrent.Loop;
 import dev.serai.event.Excerpt;
 import dev.serai.resource.SubscriberSpec;
-import java.util.List;
-import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.apache.camel.AsyncProducer;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
@@ -26,17 +20,6 @@ import org.jspecify.annotations.Nullable;
  * with the first event so that a bus can start while a subscriber is away.
  */
 final class EndpointSubscriber implements Subscriber {
-    /** Matched by name, because the clients that throw them need not be on the class path. */
-    private static final Set<String> AWAY = Set.of(
-            "java.net.SocketException",
-            "java.net.UnknownHostException",
-            "java.io.InterruptedIOException",
-            "java.nio.channels.ClosedChannelException",
-            "java.util.concurrent.TimeoutException",
-            "java.util.concurrent.RejectedExecutionException",
-            "org.apache.camel.ExchangeTimedOutException",
-            "org.apache.camel.component.direct.DirectConsumerNotAvailableException",
-            "software.amazon.awssdk.core.exception.SdkClientException");
 
     private final SubscriberSpec spec;
     private final int concurrency;
@@ -99,9 +82,9 @@ final class EndpointSubscriber implements Subscriber {
         try {
             Exchange exchange = started.getEndpoint().createExchange(ExchangePattern.InOnly);
             messages.fill(exchange, parcel);
-            started.process(exchange, sync -> ended.complete(reply(exchange)));
+            started.process(exchange, sync -> ended.complete(RouteReplies.of(exchange, spec)));
         } catch (RuntimeException | Error e) {
-            ended.complete(failed(e));
+            ended.complete(RouteReplies.failed(e, spec));
         }
         return ended;
     }
@@ -114,39 +97,15 @@ final class EndpointSubscriber implements Subscriber {
     private synchronized AsyncProducer start() throws Exception {
         AsyncProducer started = producer;
         if (started == null) {
-            Endpoint endpoint = messages.uri().create(context);
+            // A test finds its mock in the context.
+            Endpoint endpoint = spec.uri().scheme().equals("mock")
+                    ? context.getEndpoint(spec.uri().text())
+                    : messages.uri().create(context);
             ServiceHelper.startService(endpoint.getComponent(), endpoint);
             started = endpoint.createAsyncProducer();
             ServiceHelper.startService(started);
             producer = started;
         }
         return started;
-    }
-
-    private Reply reply(Exchange exchange) {
-        if (exchange.getException() != null) {
-            return failed(exchange.getException());
-        }
-        return exchange.isRollbackOnly() ? Reply.error("its route rolled back") : Reply.ACCEPTED;
-    }
-
-    private Reply failed(Throwable failure) {
-        List<Throwable> causes = Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-                .limit(20)
-                .toList();
-        if (causes.stream()
-                .anyMatch(cause -> cause instanceof Refusal refusal && refusal.kind() == Refusal.Kind.LOOP)) {
-            // The publish route refuses such an event only once it has stored its dead letter.
-            return Reply.ACCEPTED;
-        }
-        String why = secrets.hide(Excerpt.of(failure));
-        boolean away = causes.stream().anyMatch(Refusal::isPassing)
-                || causes.stream()
-                        .flatMap(cause ->
-                                Stream.<Class<?>>iterate(cause.getClass(), Objects::nonNull, Class::getSuperclass))
-                        .anyMatch(type -> AWAY.contains(type.getName()));
-        return away || (spec.uri().scheme().equals(Adapters.SQS) && SqsFaults.isAway(failure))
-                ? Reply.away(why)
-                : Reply.error(why);
     }
 }

@@ -92,8 +92,7 @@ public final class Parcel {
         return other;
     }
 
-    @Nullable
-    String idempotencyKey() {
+    public @Nullable String idempotencyKey() {
         return idempotencyKey;
     }
 

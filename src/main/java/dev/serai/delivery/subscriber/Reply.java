@@ -25,10 +25,19 @@ public record Reply(
         @Nullable RawRecord answer) {
     public static final Reply ACCEPTED = new Reply(Kind.ACCEPTED, 0, "the subscriber took it", null, null, null);
 
+    static final Reply ABSENT = new Reply(
+            Kind.ABSENT, 0, "no handler or route receives it on this instance", null, Duration.ofMillis(200), null);
+
     public enum Kind {
         ACCEPTED,
         /** A working subscriber does not want it: a redirect, a 4xx but 429, or a record that a broker will never take. */
         REFUSED,
+        /** A handler has thrown, which no retry follows. */
+        FAILED,
+        /** A handler has said that it passes over it. */
+        SKIPPED,
+        /** No handler is attached, so nothing was tried. */
+        ABSENT,
         /** A gateway has refused it for a hop too many, which no retry changes. */
         LOOP,
 
@@ -77,7 +86,15 @@ public record Reply(
         return new Reply(Kind.AWAY, 0, "the subscriber did not answer within " + timeout, null, null, null);
     }
 
-    static Reply error(String why) {
+    public static Reply failed(String why) {
+        return new Reply(Kind.FAILED, 0, "the handler failed: " + why, null, null, null);
+    }
+
+    public static Reply skipped(String why) {
+        return new Reply(Kind.SKIPPED, 0, "the handler skipped it: " + why, null, null, null);
+    }
+
+    public static Reply error(String why) {
         return new Reply(Kind.ERROR, 0, "the subscriber failed: " + why, null, null, null);
     }
 

@@ -11,6 +11,7 @@ import dev.serai.event.Limits;
 import dev.serai.resource.EndpointUri;
 import dev.serai.resource.Reach;
 import dev.serai.resource.SubscriberSpec;
+import dev.serai.resource.SubscriptionDraft;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -40,14 +41,17 @@ public final class Subscribers implements AutoCloseable {
     private final Map<Recipe, Subscriber> subscribers = new HashMap<>();
     private final Set<AutoCloseable> replaced = ConcurrentHashMap.newKeySet();
     private final Echoes echoes;
+    private final Receivers receivers;
     private final int mostAnswer;
     private final NettyLoop loop;
     private final CamelContext context;
     private final HttpConnections connections;
 
-    public Subscribers(Limits limits, Echoes echoes, NettyLoop loop, CamelContext context, Clock clock) {
+    public Subscribers(
+            Limits limits, Echoes echoes, Receivers receivers, NettyLoop loop, CamelContext context, Clock clock) {
         this.mostAnswer = limits.eventBytes();
         this.echoes = echoes;
+        this.receivers = receivers;
         this.loop = loop;
         this.context = context;
         this.connections = new HttpConnections(loop, blocking, clock);
@@ -115,6 +119,9 @@ public final class Subscribers implements AutoCloseable {
 
     private Subscriber make(Recipe recipe) {
         SubscriberSpec spec = recipe.spec();
+        if (spec.uri().text().equalsIgnoreCase(SubscriptionDraft.HANDLER)) {
+            return new LocalSubscriber(recipe.key(), spec, receivers, loop, blocking);
+        }
         if (Adapters.knows(spec.uri())) {
             return new BrokerSubscriber(
                     spec,

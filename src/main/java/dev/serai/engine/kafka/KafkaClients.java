@@ -1,7 +1,6 @@
 package dev.serai.engine.kafka;
 
 import static dev.serai.engine.Log.TIMEOUT;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.engine.Head;
 import dev.serai.resource.EndpointUri;
@@ -9,8 +8,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
+import org.apache.camel.component.kafka.DefaultKafkaClientFactory;
 import org.apache.camel.component.kafka.KafkaClientFactory;
 import org.apache.camel.component.kafka.KafkaConfiguration;
 import org.apache.camel.component.kafka.KafkaEndpoint;
@@ -35,8 +36,12 @@ final class KafkaClients {
 
     KafkaClients(EndpointUri uri, CamelContext context) {
         this.endpoint = requireBrokers(uri.withPath("serai").create(context));
-        this.factory = requireNonNullElse(
-                endpoint.getKafkaClientFactory(), endpoint.getComponent().getKafkaClientFactory());
+        this.factory = Stream.of(
+                        endpoint.getKafkaClientFactory(),
+                        endpoint.getComponent().getKafkaClientFactory())
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElseGet(DefaultKafkaClientFactory::new);
     }
 
     static KafkaEndpoint requireBrokers(Endpoint endpoint) {

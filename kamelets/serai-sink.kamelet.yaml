@@ -1,0 +1,54 @@
+apiVersion: camel.apache.org/v1
+kind: Kamelet
+metadata:
+  name: serai-sink
+  annotations:
+    camel.apache.org/kamelet.support.level: Preview
+    camel.apache.org/catalog.version: 0.1.0-SNAPSHOT
+    camel.apache.org/kamelet.icon: "data:image/svg+xml;base64,PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCAzMiAzMiI+PHJlY3Qgd2lkdGg9IjMyIiBoZWlnaHQ9IjMyIiByeD0iNyIgZmlsbD0iIzBmNzY2ZSIvPjxwYXRoIGQ9Ik05IDI1VjE1cTAtNSA3LTkgNyA0IDcgOXYxMCIgZmlsbD0ibm9uZSIgc3Ryb2tlPSIjZmZmIiBzdHJva2Utd2lkdGg9IjMiIHN0cm9rZS1saW5lY2FwPSJyb3VuZCIgc3Ryb2tlLWxpbmVqb2luPSJyb3VuZCIvPjwvc3ZnPg=="
+    camel.apache.org/provider: Serai
+    camel.apache.org/kamelet.group: Serai
+    camel.apache.org/kamelet.namespace: Messaging
+  labels:
+    camel.apache.org/kamelet.type: sink
+spec:
+  definition:
+    title: Serai Sink
+    description: |-
+      Publishes an event or an atomic batch, in any form that Serai reads. It ends once that is stored, or fails with the reason.
+      
+      The bus runs in this process, on the serai.* properties and the resources that serai.config names.
+    type: object
+    properties:
+      type:
+        title: Type
+        description: If set, a body that is no event becomes the data of one with this type.
+        type: string
+        example: order.created
+      source:
+        title: Source
+        description: The source of an event that names none.
+        type: string
+        example: /shop
+      namespace:
+        title: Namespace
+        description: The namespace on the bus, if it is not the default.
+        type: string
+  dependencies:
+    - camel:kamelet
+    - mvn:dev.serai:serai:0.1.0-SNAPSHOT
+  template:
+    beans:
+      - name: options
+        type: "#class:dev.serai.camel.SeraiConfiguration"
+        properties:
+          type: "{{?type}}"
+          source: "{{?source}}"
+          namespace: "{{?namespace}}"
+    from:
+      uri: kamelet:source
+      steps:
+        - to:
+            uri: "serai:publish"
+            parameters:
+              configuration: "#bean:{{options}}"

@@ -1,0 +1,148 @@
+package dev.serai;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.serai.deadletter.DeadLetter;
+import dev.serai.deadletter.Failure;
+import dev.serai.delivery.subscriber.Parcel;
+import dev.serai.delivery.subscriber.Reply;
+import dev.serai.event.Event;
+import dev.serai.event.StructuredFormat;
+import dev.serai.history.Outcome;
+import dev.serai.operate.Letter;
+import dev.serai.operate.Letters;
+import dev.serai.operate.Repair;
+import dev.serai.runtime.RunningBus;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A choice of dead letters. Each method that narrows it returns a copy, and each that acts makes one pass over the queue. */
+public final class DeadLetters {
+    /**
+     * One dead letter.
+     *
+     * @param subscription null where it concerns no one subscription
+     * @param reason such as {@code rejected} or {@code retries-exhausted}
+     * @param event null for a record that is no event
+     */
+    public record Entry(
+            String id,
+            @Nullable String subscription,
+            String reason,
+            String detail,
+            int attempts,
+            Instant time,
+            @Nullable SeraiEvent event) {}
+
+    private final Outbox outbox;
+    private final Codecs codecs;
+    private final String namespace;
+    private final Letters.Choice choice;
+
+    DeadLetters(Outbox outbox, Codecs codecs, String namespace, Letters.Choice choice) {
+        this.outbox = outbox;
+        this.codecs = codecs;
+        this.namespace = namespace;
+        this.choice = choice;
+    }
+
+    public DeadLetters subscription(String name) {
+        return choose(name, choice.reason(), choice.type());
+    }
+
+    public DeadLetters reason(String reason) {
+        return choose(choice.subscription(), reason, choice.type());
+    }
+
+    /** A trailing {@code *} makes a prefix. */
+    public DeadLetters type(String type) {
+        return choose(choice.subscription(), choice.reason(), type);
+    }
+
+    /** At most so many, the oldest first. */
+    public List<Entry> list(int limit) {
+        Letters letters = letters();
+        return SeraiException.from(() -> letters.take(choice, limit)).stream()
+                .map(this::entry)
+                .sorted(Comparator.comparing(Entry::time))
+                .toList();
+    }
+
+    /** Sends each letter to its own subscription again. */
+    public RepairReport repair() {
+        return repair(letters(), null);
+    }
+
+    /**
+     * Gives each letter's event to the handler, one at a time on this thread. The subscription need not run here. A letter is
+     * deleted once the handler has returned. If it throws or asks for a retry, the letter is first stored again.
+     */
+    public RepairReport repair(Handler handler) {
+        RunningBus bus = outbox.running();
+        return repair(
+                letters(),
+                (letter, event) -> new Delivery(
+                                new Parcel(event, null, letter.time().toEpochMilli()), codecs, outbox)
+                        .run(handler.asAsync())
+                        .toCompletableFuture()
+                        .thenCompose(reply -> settle(bus, letter, event, reply)));
+    }
+
+    private static CompletableFuture<Optional<Outcome>> settle(
+            RunningBus bus, DeadLetter letter, Event event, Reply reply) {
+        if (reply.isAccepted() || reply.kind() == Reply.Kind.SKIPPED) {
+            return CompletableFuture.completedFuture(
+                    Optional.of(reply.isAccepted() ? Outcome.DELIVERED : Outcome.SKIPPED));
+        }
+        Failure failure = new Failure(
+                Failure.Reason.REJECTED, reply.detail(), letter.failure().attempts() + 1, null, null);
+        return bus.store(new DeadLetter(
+                        event.namespace(),
+                        letter.subscription(),
+                        failure,
+                        letter.origin(),
+                        bus.clock().instant(),
+                        StructuredFormat.writeExact(event)))
+                .thenApply(stored -> Optional.of(Outcome.DEAD_LETTERED));
+    }
+
+    private RepairReport repair(Letters letters, Repair.@Nullable Mender mender) {
+        JsonNode counts = SeraiException.from(() -> {
+            if (mender == null && choice.subscription() != null) {
+                letters.bus().subscription(namespace, choice.subscription());
+            }
+            return new Repair(letters, new Repair.Options(choice, null, false, false), mender, progress -> {}).run();
+        });
+        return new RepairReport(
+                counts.path("matched").asLong(),
+                counts.path("repaired").asLong(),
+                counts.path("failed").asLong(),
+                counts.path("filtered").asLong(),
+                counts.path("held").asLong(),
+                counts.path("incomplete").textValue());
+    }
+
+    private Entry entry(Letter read) {
+        DeadLetter letter = read.letter();
+        return new Entry(
+                read.id(),
+                letter.subscription(),
+                letter.failure().reason().label(),
+                letter.failure().detail(),
+                letter.failure().attempts(),
+                letter.time(),
+                read.event() == null ? null : new SeraiEvent(read.event(), codecs, letter.time()));
+    }
+
+    private Letters letters() {
+        return new Letters(
+                outbox.running(), namespace, true, () -> Thread.currentThread().isInterrupted());
+    }
+
+    private DeadLetters choose(@Nullable String subscription, @Nullable String reason, @Nullable String type) {
+        return new DeadLetters(outbox, codecs, namespace, new Letters.Choice(null, subscription, reason, type, null));
+    }
+}

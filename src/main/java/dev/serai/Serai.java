@@ -1,0 +1,184 @@
+package dev.serai;
+
+import dev.serai.delivery.subscriber.Receiver;
+import dev.serai.operate.Finder;
+import dev.serai.operate.Letters;
+import dev.serai.resource.Document;
+import dev.serai.runtime.Bootstrap;
+import io.cloudevents.CloudEvent;
+import java.net.URI;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.camel.CamelContext;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bus inside a Camel application, which starts and stops with its context. Thread-safe.
+ *
+ * <pre>{@code
+ * Serai bus = Serai.on(context).name("billing").config(Path.of("serai")).build();
+ * bus.subscribe("invoices", "order.*", event -> bill(event.data(Order.class)));
+ * context.start();
+ * bus.publish(bus.event("order.created", order).withKey(order.id()));
+ * }</pre>
+ */
+public final class Serai {
+    private final Bootstrap host;
+    private final Codecs codecs;
+    private final String namespace;
+    private final Outbox outbox;
+
+    Serai(Bootstrap host, Codecs codecs, String namespace) {
+        this.host = host;
+        this.codecs = codecs;
+        this.namespace = namespace;
+        this.outbox = new Outbox(host, codecs, namespace);
+    }
+
+    /** A context has one bus. What the builder leaves unset comes from the context's {@code serai.*} properties. */
+    public static SeraiBuilder on(CamelContext context) {
+        return new SeraiBuilder(context);
+    }
+
+    /** Searches an engine, such as {@code kafka:orders?brokers=127.0.0.1:9092}, with no bus running. */
+    public static EventSearch find(String engine) {
+        return EventSearch.direct(engine);
+    }
+
+    /**
+     * A new event from this bus, with a random id and the present time.
+     *
+     * @param data encoded by the first codec. A {@code byte[]} is taken as it is
+     */
+    public SeraiEvent event(String type, @Nullable Object data) {
+        return outbox.event(type, data);
+    }
+
+    /**
+     * Returns once the event is stored. From a handler's thread it counts as one hop after the event being handled.
+     *
+     * @throws SeraiException if it was refused, or the engine did not confirm it
+     */
+    public void publish(CloudEvent event) {
+        publish(List.of(event));
+    }
+
+    /** As {@link #publish(CloudEvent)}, for a batch of which all events are stored or none. */
+    public void publish(List<? extends CloudEvent> events) {
+        outbox.publish(events, Delivery.current());
+    }
+
+    /** As {@link #publishAsync(List)}. */
+    public CompletableFuture<Void> publishAsync(CloudEvent event) {
+        return publishAsync(List.of(event));
+    }
+
+    /**
+     * Completes once the whole batch is stored, or fails with a {@link SeraiException}. The call itself waits only while the bus
+     * starts, or has {@code serai.limits.publish-bytes} under way. All such futures complete on one thread, so what follows one
+     * must not wait for another.
+     */
+    public CompletableFuture<Void> publishAsync(List<? extends CloudEvent> events) {
+        return outbox.publishAsync(events, Delivery.current());
+    }
+
+    /**
+     * Publishes a payload under a declared EventType, or delivers it inline where no engine can take it.
+     *
+     * @param payload what Jackson writes as a JSON object
+     * @param idempotencyKey under which each subscription gets it once; null for a new one
+     * @throws SeraiException if it was neither stored nor delivered
+     */
+    public Receipt dispatch(String topic, Object payload, @Nullable String idempotencyKey) {
+        return outbox.dispatch(topic, payload, idempotencyKey, Delivery.current());
+    }
+
+    /** As {@link #subscribe(Subscription, Handler)}, for one type or, with a trailing {@code *}, a prefix. */
+    public Registration subscribe(String name, String type, Handler handler) {
+        return subscribe(Subscription.named(name).types(type), handler);
+    }
+
+    /** As {@link #subscribe(String, String, Handler)}, for a handler that needs only the data. */
+    public <T> Registration subscribe(String name, String type, Class<T> data, DataHandler<T> handler) {
+        return subscribe(name, type, event -> handler.handle(event.data(data)));
+    }
+
+    /**
+     * Declares a subscription, whose position the engines keep under its name from one run to the next. It gets all that is
+     * published after this call. Before the context has started, its errors show when that starts.
+     */
+    public Registration subscribe(Subscription subscription, Handler handler) {
+        return subscribeAsync(subscription, handler.asAsync());
+    }
+
+    /** As {@link #subscribe(Subscription, Handler)}, for a handler whose work ends after it returns. */
+    public Registration subscribeAsync(Subscription subscription, AsyncHandler handler) {
+        Document document = subscription.draft().document(namespace);
+        String key = key(subscription.draft().name());
+        Receiver receiver = attach(key, handler);
+        try {
+            host.declare(key, document);
+        } catch (RuntimeException e) {
+            host.receivers().detach(key, receiver);
+            throw SeraiException.of(e);
+        }
+        return () -> {
+            if (host.receivers().detach(key, receiver)) {
+                host.declare(key, null);
+            }
+        };
+    }
+
+    /** Handles a subscription that a resource declares with {@code subscriber: {uri: "serai:handler"}}. */
+    public Registration handle(String subscription, Handler handler) {
+        String key = key(subscription);
+        if (host.isOpen()) {
+            host.bus().expectHandler(key);
+        }
+        Receiver receiver = attach(key, handler.asAsync());
+        return () -> host.receivers().detach(key, receiver);
+    }
+
+    /** The dead letters of the bus's namespace, to narrow down, list or repair. */
+    public DeadLetters deadLetters() {
+        return new DeadLetters(outbox, codecs, namespace, new Letters.Choice(null, null, null, null, null));
+    }
+
+    /** Sends a subscription's dead letters to it again. */
+    public RepairReport repair(String subscription) {
+        return deadLetters().subscription(subscription).repair();
+    }
+
+    /** Gives a subscription's dead letters to a handler; see {@link DeadLetters#repair(Handler)}. */
+    public RepairReport repair(String subscription, Handler handler) {
+        return deadLetters().subscription(subscription).repair(handler);
+    }
+
+    /** Searches the bus's engines, within its namespace. */
+    public EventSearch find() {
+        return EventSearch.through(
+                codecs,
+                (query, work) -> work.apply(new Finder(outbox.running(), namespace, true, () -> false).search(query)));
+    }
+
+    /** Once the context has started: completes when all that is published from then on will be delivered. */
+    public CompletableFuture<Void> ready() {
+        return host.ready();
+    }
+
+    /** The address of the gateway, the API and the console, if a port was asked for and the context has started. */
+    public Optional<URI> url() {
+        return host.url();
+    }
+
+    private String key(String subscription) {
+        return namespace + "/" + subscription;
+    }
+
+    private Receiver attach(String key, AsyncHandler handler) {
+        Receiver receiver = (parcel, spec) -> new Delivery(parcel, codecs, outbox).run(handler);
+        host.receivers().attach(key, receiver);
+        return receiver;
+    }
+}

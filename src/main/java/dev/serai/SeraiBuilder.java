@@ -1,0 +1,105 @@
+package dev.serai;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.serai.event.Event;
+import dev.serai.event.Excerpt;
+import dev.serai.resource.Document;
+import dev.serai.resource.Reach;
+import dev.serai.resource.ResourceFiles;
+import dev.serai.runtime.Bootstrap;
+import dev.serai.runtime.Setting;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.camel.CamelContext;
+import org.apache.camel.RuntimeCamelException;
+
+/** Sets up the bus of one CamelContext. Each value beats the context's property of the same meaning. */
+public final class SeraiBuilder {
+    private final CamelContext context;
+    private final Map<Setting, String> settings = new EnumMap<>(Setting.class);
+    private final List<String> resources = new ArrayList<>();
+    private final List<Codec> codecs = new ArrayList<>();
+    private String namespace = Event.DEFAULT_NAMESPACE;
+
+    SeraiBuilder(CamelContext context) {
+        this.context = context;
+    }
+
+    /** Needed on a broker engine. Instances with one name share the work, and buses with different names each get every event. */
+    public SeraiBuilder name(String name) {
+        return set(Setting.NAME.key(), name);
+    }
+
+    /** A folder of resource files, or one file, which is reloaded when it changes. */
+    public SeraiBuilder config(Path config) {
+        return set(Setting.CONFIG.key(), config.toString());
+    }
+
+    /** Adds resources in YAML or JSON, as a file would have them. */
+    public SeraiBuilder resources(String yaml) {
+        resources.add(yaml);
+        return this;
+    }
+
+    /** The folder of local engines and the store. */
+    public SeraiBuilder data(Path folder) {
+        return set(Setting.DATA.key(), folder.toString());
+    }
+
+    /** Serves the gateway, the API and the console. 0 takes any free port. */
+    public SeraiBuilder port(int port) {
+        return set(Setting.PORT.key(), String.valueOf(port));
+    }
+
+    /** Any setting, such as {@code limits.event-bytes}. */
+    public SeraiBuilder set(String setting, String value) {
+        settings.put(Setting.named(setting), value);
+        return this;
+    }
+
+    /** Adds a codec. The first encodes, and data is decoded by the first that reads its media type, or else as JSON. */
+    public SeraiBuilder codec(Codec codec) {
+        codecs.add(codec);
+        return this;
+    }
+
+    /** The namespace that the result publishes, subscribes and searches in. */
+    public SeraiBuilder namespace(String name) {
+        if (!ResourceFiles.isName(name)) {
+            throw new IllegalArgumentException(Excerpt.quote(name) + " cannot be the name of a namespace");
+        }
+        namespace = name;
+        return this;
+    }
+
+    /**
+     * Adds the bus to the context, and starts it if that has started. Where the context has one, the result is another view of it.
+     *
+     * @throws IllegalStateException if settings or resources are given for a bus that has opened already
+     */
+    public Serai build() {
+        Bootstrap host;
+        try {
+            host = Bootstrap.of(context);
+        } catch (Exception e) {
+            throw RuntimeCamelException.wrapRuntimeException(e);
+        }
+        if (host.isOpen() && !(settings.isEmpty() && resources.isEmpty())) {
+            throw new IllegalStateException(
+                    "this CamelContext has a bus already, whose settings cannot change; give another bus a context of its own");
+        }
+        settings.forEach((setting, value) -> host.override(setting.key(), value));
+        for (String yaml : resources) {
+            host.declare(
+                    UUID.nameUUIDFromBytes(yaml.getBytes(UTF_8)).toString(),
+                    new Document(Path.of("resources"), yaml, Reach.ANYWHERE, null));
+        }
+        host.join();
+        return new Serai(host, new Codecs(codecs), namespace);
+    }
+}

@@ -1,0 +1,77 @@
+package dev.serai;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.serai.event.Excerpt;
+import dev.serai.operate.InvalidResourcesException;
+import dev.serai.operate.Rejection;
+import dev.serai.publish.Refusals;
+import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A call that the bus could not meet, with a message that names the cause. */
+public final class SeraiException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    /** What went wrong. Only {@link #UNAVAILABLE} is worth another try. */
+    public enum Kind {
+        /** An event, a resource or a request is malformed, or breaks a schema. */
+        INVALID,
+        /** A rule of the Gateway refuses it. */
+        FORBIDDEN,
+        /** It is past a limit of the bus or its engine. */
+        TOO_LARGE,
+        /** It would be a ninth hop, and is kept as a dead letter. */
+        HOP_LIMIT,
+        /** An engine, the store or the dead-letter queue did not answer. An event may have been stored all the same. */
+        UNAVAILABLE
+    }
+
+    private final Kind kind;
+
+    SeraiException(Kind kind, String message, @Nullable Throwable cause) {
+        super(message, cause);
+        this.kind = kind;
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    static SeraiException invalid(String message, @Nullable Throwable cause) {
+        return new SeraiException(Kind.INVALID, message, cause);
+    }
+
+    static SeraiException of(Throwable thrown) {
+        Throwable failure =
+                thrown instanceof CompletionException ? requireNonNullElse(thrown.getCause(), thrown) : thrown;
+        if (failure instanceof SeraiException known) {
+            return known;
+        }
+        if (failure instanceof InvalidResourcesException || failure instanceof IllegalArgumentException) {
+            return invalid(String.valueOf(failure.getMessage()), failure);
+        }
+        Kind kind = failure instanceof Rejection rejection
+                ? rejection.kind() == Rejection.Kind.INVALID || rejection.kind() == Rejection.Kind.NOT_FOUND
+                        ? Kind.INVALID
+                        : Kind.UNAVAILABLE
+                : switch (Refusals.Reason.of(failure)) {
+                    case MALFORMED, INVALID -> Kind.INVALID;
+                    case TOO_LARGE -> Kind.TOO_LARGE;
+                    case FORBIDDEN, UNAUTHENTICATED -> Kind.FORBIDDEN;
+                    case HOP_LIMIT -> Kind.HOP_LIMIT;
+                    case OVERLOADED, UNAVAILABLE -> Kind.UNAVAILABLE;
+                };
+        return new SeraiException(kind, Excerpt.of(failure), failure);
+    }
+
+    /** What the work throws becomes one of these. */
+    static <T> T from(Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (RuntimeException e) {
+            throw of(e);
+        }
+    }
+}

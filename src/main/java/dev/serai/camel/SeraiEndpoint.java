@@ -1,0 +1,137 @@
+package dev.serai.camel;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.serai.event.Event;
+import java.util.Map;
+import org.apache.camel.AsyncCallback;
+import org.apache.camel.Category;
+import org.apache.camel.Consumer;
+import org.apache.camel.Exchange;
+import org.apache.camel.Processor;
+import org.apache.camel.Producer;
+import org.apache.camel.spi.Metadata;
+import org.apache.camel.spi.UriEndpoint;
+import org.apache.camel.spi.UriParam;
+import org.apache.camel.spi.UriPath;
+import org.apache.camel.support.DefaultAsyncProducer;
+import org.apache.camel.support.DefaultEndpoint;
+import org.jspecify.annotations.Nullable;
+
+/** Publish CloudEvents to a Serai bus, subscribe to them, and normalise, validate or filter them. */
+@UriEndpoint(
+        firstVersion = "4.17.0",
+        scheme = SeraiComponent.SCHEME,
+        title = "Serai",
+        syntax = "serai:operation:name",
+        category = Category.MESSAGING,
+        remote = false,
+        generateConfigurer = false)
+public final class SeraiEndpoint extends DefaultEndpoint {
+    @UriPath(
+            javaType = "java.lang.String",
+            enums =
+                    "publish,subscription,handler,normalize,validate,filter,dead-letter,admit,append,route,copy,mutate,deliver,letter,store,lanes,engine,feed",
+            description =
+                    "What the endpoint does. subscription and handler start a route, and those from admit on belong in the bus's own routes.")
+    @Metadata(required = true)
+    private final Operation operation;
+
+    @UriPath(description = "The name of the subscription, the engine or the feed.")
+    private final @Nullable String name;
+
+    @UriParam
+    private final SeraiConfiguration configuration;
+
+    private Map<String, Object> feedOptions = Map.of();
+
+    SeraiEndpoint(
+            String uri,
+            SeraiComponent component,
+            Operation operation,
+            @Nullable String name,
+            SeraiConfiguration configuration) {
+        super(uri, component);
+        this.configuration = configuration;
+        this.operation = operation;
+        this.name = name;
+    }
+
+    @Override
+    public boolean isRemote() {
+        return false;
+    }
+
+    @Override
+    public Producer createProducer() throws Exception {
+        Step step = step();
+        return new DefaultAsyncProducer(this) {
+            @Override
+            public boolean process(Exchange exchange, AsyncCallback callback) {
+                try {
+                    if (step.run(exchange, callback) == Step.Progress.CALLS_BACK) {
+                        return false;
+                    }
+                } catch (RuntimeException e) {
+                    exchange.setException(e);
+                }
+                callback.done(true);
+                return true;
+            }
+        };
+    }
+
+    @Override
+    public Consumer createConsumer(Processor processor) throws Exception {
+        String named = requireNonNullElse(name, "");
+        String within = requireNonNullElse(configuration.namespace(), Event.DEFAULT_NAMESPACE);
+        Consumer consumer = switch (operation) {
+            case SUBSCRIPTION ->
+                new SubscriptionConsumer(
+                        this,
+                        processor,
+                        host(),
+                        within + "/" + named,
+                        configuration.subscription(named).document(within));
+            case HANDLER -> new SubscriptionConsumer(this, processor, host(), within + "/" + named, null);
+            case LANES -> new LanesConsumer(this, processor, host().bus());
+            case ENGINE -> new EngineConsumer(this, processor, host().bus(), named);
+            case FEED -> new FeedConsumer(this, processor, host().bus(), named, feedOptions);
+            default ->
+                throw new IllegalArgumentException(
+                        "serai:" + operation.label() + " is a step, and cannot start a route");
+        };
+        configureConsumer(consumer);
+        return consumer;
+    }
+
+    /** For the feed's own endpoint. */
+    void passOn(Map<String, Object> options) {
+        feedOptions = options;
+    }
+
+    private Step step() throws Exception {
+        Actions actions = configuration.actions();
+        boolean plain = configuration.isPlain();
+        String namespace = configuration.namespace();
+        return switch (operation) {
+            case PUBLISH -> new PublishSteps(host().bus()).publish(namespace, plain ? null : actions);
+            case DEAD_LETTER -> new LetterStep(host().bus(), namespace, name);
+            case VALIDATE -> actions.validate(configuration.schema(), getCamelContext());
+            case FILTER -> actions.filter(configuration.filter());
+            case NORMALIZE ->
+                plain && SeraiComponent.hasHost(getCamelContext())
+                        ? new Steps(host().bus()).of(operation)
+                        : actions.normalize(configuration.mode());
+            case SUBSCRIPTION, HANDLER, LANES, ENGINE, FEED ->
+                throw new IllegalArgumentException("serai:" + operation.label() + " can only start a route");
+            default -> new Steps(host().bus()).of(operation);
+        };
+    }
+
+    private Host host() throws Exception {
+        Host host = SeraiComponent.host(getCamelContext());
+        host.join();
+        return host;
+    }
+}

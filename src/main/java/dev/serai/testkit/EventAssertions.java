@@ -1,0 +1,137 @@
+package dev.serai.testkit;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.serai.EventSearch;
+import dev.serai.Match;
+import dev.serai.Serai;
+import dev.serai.SeraiEvent;
+import dev.serai.resource.Document;
+import dev.serai.resource.Scalars;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.NoSuchElementException;
+import java.util.Properties;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+
+/**
+ * Asserts that an event is in an engine, or comes soon. It takes the first match from five minutes back, and waits ten seconds.
+ * A project sets other defaults as {@code since}, {@code wait} and {@code pick} ({@code first}, {@code latest} or {@code one})
+ * in {@code serai-testkit.properties} on its test class path. Each method that narrows it returns a copy.
+ *
+ * <pre>{@code
+ * assertThatEvents("kafka:orders?brokers=127.0.0.1:9092").since(ofMinutes(1)).withKey("42").containsType("order.created");
+ * }</pre>
+ */
+public final class EventAssertions {
+    private static final String DEFAULTS = "serai-testkit.properties";
+
+    private final EventSearch search;
+    private final Function<EventSearch, Match> pick;
+
+    private EventAssertions(EventSearch search, Function<EventSearch, Match> pick) {
+        this.search = search;
+        this.pick = pick;
+    }
+
+    /** On an engine's address, with no bus running. */
+    public static EventAssertions assertThatEvents(String engine) {
+        return of(Serai.find(engine));
+    }
+
+    /** On a running bus's engines. */
+    public static EventAssertions assertThatEvents(Serai bus) {
+        return of(bus.find());
+    }
+
+    public EventAssertions since(Duration back) {
+        return matching(all -> all.since(back));
+    }
+
+    public EventAssertions waiting(Duration patience) {
+        return matching(all -> all.waiting(patience));
+    }
+
+    /** The record's key, in which a {@code *} at either end stands for any text. */
+    public EventAssertions withKey(String key) {
+        return matching(all -> all.key(key));
+    }
+
+    /** A header of the record, with a {@code *} as in a key. */
+    public EventAssertions withHeader(String name, String value) {
+        return matching(all -> all.header(name, value));
+    }
+
+    /** Any other condition, such as {@code search -> search.jq(".data.total > 100")}. */
+    public EventAssertions matching(UnaryOperator<EventSearch> condition) {
+        return new EventAssertions(condition.apply(search), pick);
+    }
+
+    /** Takes the newest match. */
+    public EventAssertions latest() {
+        return new EventAssertions(search, EventSearch::requireLatest);
+    }
+
+    /** Fails on a second match. */
+    public EventAssertions exactlyOne() {
+        return new EventAssertions(search, EventSearch::requireOne);
+    }
+
+    /** Fails unless an event of this type matches, and returns it. A trailing {@code *} makes a prefix. */
+    public SeraiEvent containsType(String type) {
+        return requireNonNull(matching(all -> all.type(type)).containsRecord().event());
+    }
+
+    /** Fails unless a record matches, which need not be an event, and returns it. */
+    public Match containsRecord() {
+        try {
+            return pick.apply(search);
+        } catch (NoSuchElementException e) {
+            throw new AssertionError(e.getMessage(), e);
+        }
+    }
+
+    /** Fails if a record matches now. */
+    public void isEmpty() {
+        search.waiting(Duration.ZERO).first().ifPresent(match -> {
+            throw new AssertionError("expected no match for " + search + ", but found " + match.origin());
+        });
+    }
+
+    private static EventAssertions of(EventSearch all) {
+        Properties defaults = new Properties();
+        try (InputStream file = Thread.currentThread().getContextClassLoader().getResourceAsStream(DEFAULTS)) {
+            if (file != null) {
+                defaults.load(Document.reader(file));
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        if (!Set.of("since", "wait", "pick").containsAll(defaults.stringPropertyNames())) {
+            throw new IllegalArgumentException(
+                    DEFAULTS + " may have since, wait and pick, and has " + defaults.stringPropertyNames());
+        }
+        EventSearch search = all.since(duration(defaults, "since", "5m")).waiting(duration(defaults, "wait", "10s"));
+        return new EventAssertions(
+                search,
+                switch (defaults.getProperty("pick", "first").strip().toLowerCase(Locale.ROOT)) {
+                    case "first" -> EventSearch::requireFirst;
+                    case "latest" -> EventSearch::requireLatest;
+                    case "one" -> EventSearch::requireOne;
+                    default -> throw new IllegalArgumentException(DEFAULTS + ": pick must be first, latest or one");
+                });
+    }
+
+    private static Duration duration(Properties defaults, String name, String fallback) {
+        try {
+            return Scalars.duration(defaults.getProperty(name, fallback).strip());
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(DEFAULTS + ": " + name + " must be " + e.getMessage(), e);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package dev.serai.hosts;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.serai.testing.Child;
+import dev.serai.testing.Events;
+import dev.serai.testing.Hook;
+import dev.serai.testing.Installed;
+import dev.serai.testing.Publishers;
+import dev.serai.testing.Servers;
+import dev.serai.testing.Yamls;
+import java.io.File;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Camel JBang's own command, on copies of {@code routes/} and {@code kamelets/}. */
+@Tag("slow")
+class JbangTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void itRunsTheRoutesWithAnAddedStepAndTheKamelets() throws IOException {
+        Installed.copy(Path.of("routes"), folder.resolve("routes"));
+        Installed.copy(Path.of("kamelets"), folder.resolve("kamelets"));
+        Path dispatch = folder.resolve("routes/dispatch.yaml");
+        Files.writeString(
+                dispatch,
+                Files.readString(dispatch)
+                        .replace(
+                                "- to: serai:route",
+                                "- setBody: {simple: \"${body.with('region', 'eu')}\"}\n        - to: serai:route"));
+        Files.writeString(
+                folder.resolve("routes/mine.yaml"),
+                "- from: {uri: 'kamelet:serai-source?subscription=mine', steps: [{log: 'mine got ${header.CamelCloudEventID}'}]}");
+        int port = Child.freePort();
+        URI url = URI.create("http://127.0.0.1:" + port);
+
+        try (Hook hook = new Hook()) {
+            hook.answer(call -> call.id().equals("bad") ? 500 : 204);
+            Yamls.write(folder.resolve("config"), Yamls.subscription("s", hook.url("/s"), "", Yamls.QUICK_RETRIES));
+            try (Child camel = new Child(
+                            command(),
+                            Map.of("SERAI_HTTP_PORT", String.valueOf(port)),
+                            folder.resolve("camel.log"),
+                            folder)
+                    .awaitPort(port)) {
+                await().until(() -> Publishers.get(url.resolve("/readyz")).statusCode() == 200);
+                Publishers.publish(url, Events.structured("good", "t", ""));
+                Publishers.publish(url, Events.structured("bad", "t", ""));
+
+                assertThat(hook.awaitAccepted("/s", 1).get(0).event().attribute("region"))
+                        .isEqualTo("eu");
+                await().until(() ->
+                        Publishers.get(url.resolve("/api/dead-letters")).body().contains("\"eventId\":\"bad\""));
+                camel.awaitOutput("mine got good");
+            }
+        }
+    }
+
+    private List<String> command() throws IOException {
+        String classPath = Servers.classPath("jbang")
+                + File.pathSeparator
+                + Path.of("target/test-classes").toAbsolutePath();
+        List<String> command = new ArrayList<>(
+                List.of(Child.java(), "-XX:TieredStopAtLevel=1", "-cp", classPath, Camel.class.getName(), "run"));
+        try (Stream<Path> routes = Files.list(folder.resolve("routes"))) {
+            routes.map(file -> "routes/" + file.getFileName()).sorted().forEach(command::add);
+        }
+        Collections.addAll(
+                command,
+                "--dep=dev.serai:serai:" + Installed.VERSION,
+                "--local-kamelet-dir=kamelets",
+                "--kamelets-version=4.16.0");
+        return command;
+    }
+
+    /** What JBang's {@code camel} script is. It runs on that command's class path, which the tests are not compiled against. */
+    public static final class Camel {
+        private Camel() {}
+
+        public static void main(String[] arguments) throws ReflectiveOperationException {
+            Class.forName("org.apache.camel.dsl.jbang.core.commands.CamelJBangMain")
+                    .getMethod("run", String[].class)
+                    .invoke(null, (Object) arguments);
+        }
+    }
+}
