@@ -11,7 +11,7 @@ TEST_JAVA = java -Xmx512m -Djava.net.preferIPv4Stack=true -XX:+UseSerialGC $(NO_
   -Dorg.slf4j.simpleLogger.defaultLogLevel=error -cp "target/test-classes:target/classes:$$(cat target/test.classpath)"
 
 .NOTPARALLEL:
-.PHONY: help run servers build install dist docs test quick fmt lint bench clean
+.PHONY: help run servers build install dist docs test quick fmt lint bench chaos soak fuzz clean
 
 help: ## List these targets
 	@awk -F':.*## ' '/^[a-z]+:.*## / {printf "  make %-7s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -56,6 +56,18 @@ lint: ## Check the format, and compile everything under Error Prone and NullAway
 bench: build ## Time Serai beside stock Camel (ARGS="--only W1 --runs 1")
 	$(TEST_CLASSES)
 	$(TEST_JAVA) dev.serai.bench.Bench $(ARGS)
+
+chaos: build ## Hold the promise against faults on all five engines (ARGS="--engines nats --seed 2")
+	$(TEST_CLASSES)
+	$(TEST_JAVA) dev.serai.chaos.Chaos $(ARGS)
+
+soak: build ## Drain a backlog of five million events, and watch ten minutes of steady load
+	$(TEST_CLASSES)
+	$(TEST_JAVA) dev.serai.bench.Soak $(ARGS)
+
+fuzz: ## Run Jazzer on each parser for a minute (ARGS=300 for five)
+	$(TEST_CLASSES)
+	$(TEST_JAVA) dev.serai.fuzz.Fuzz $(ARGS)
 
 clean: ## Remove what was built
 	rm -rf target

@@ -388,6 +388,8 @@
         <version>3.5.4</version>
         <configuration>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          <!-- Tests mostly wait. Each JVM starts servers of its own. -->
+          <forkCount>2</forkCount>
           <!-- kinesalite gets times wrong in CBOR. -->
           <argLine>-Daws.cborEnabled=false</argLine>
           <environmentVariables>

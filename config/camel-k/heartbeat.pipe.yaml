@@ -25,4 +25,4 @@ spec:
     ref: {apiVersion: camel.apache.org/v1, kind: Kamelet, name: serai-sink}
     properties:
       type: clock.ticked
-      source: /heartbeat
+      source: RAW(/heartbeat)

@@ -162,6 +162,7 @@ class SeraiTest {
         });
         bus.publish(bus.event("t", null));
         await().until(() -> seen.size() == 1);
+        context.getShutdownStrategy().setTimeout(1);
         context.stop();
         CamelContext next = new DefaultCamelContext();
         try {

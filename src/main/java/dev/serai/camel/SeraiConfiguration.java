@@ -79,15 +79,15 @@ public final class SeraiConfiguration {
     }
 
     public void setType(String type) {
-        this.type = type;
+        this.type = unwrapped(type);
     }
 
     public void setSource(String source) {
-        this.source = source;
+        this.source = unwrapped(source);
     }
 
     public void setSchema(String schema) {
-        this.schema = schema;
+        this.schema = unwrapped(schema);
     }
 
     public void setMode(String mode) {
@@ -95,23 +95,23 @@ public final class SeraiConfiguration {
     }
 
     public void setTypes(String types) {
-        this.types = types;
+        this.types = unwrapped(types);
     }
 
     public void setSql(String sql) {
-        this.sql = sql;
+        this.sql = unwrapped(sql);
     }
 
     public void setJq(String jq) {
-        this.jq = jq;
+        this.jq = unwrapped(jq);
     }
 
     public void setSpec(String spec) {
-        this.spec = spec;
+        this.spec = unwrapped(spec);
     }
 
     public void setSince(String since) {
-        this.since = since;
+        this.since = unwrapped(since);
     }
 
     public void setOrdering(String ordering) {
@@ -169,5 +169,10 @@ public final class SeraiConfiguration {
                 .with("spec/types", types == null ? null : List.of(types.strip().split("\\s*,\\s*", -1)))
                 .filter("sql", sql)
                 .jq(jq);
+    }
+
+    /** Camel's Pipe loader needs {@code RAW(...)} around a value and takes it off, and a property of Camel K's operator keeps it. */
+    private static String unwrapped(String value) {
+        return value.replaceFirst("(?s)^RAW\\((.*)\\)$", "$1");
     }
 }

@@ -43,6 +43,14 @@ final class SqsMessages {
     /** Holds the longest attributes and a manifest. */
     static final int LEAST_SIZE = 8192;
 
+    /** More than the largest letter has, in the smallest messages. */
+    static final int MOST_PARTS = 200_000;
+
+    /** With no attribute to spare, one holds the version and how the body is to be read. */
+    private static final String FORMAT = "1";
+
+    private static final String BASE64 = FORMAT + "/base64";
+    private static final String PARTS = FORMAT + "/parts";
     private static final int PART_OVERHEAD = 128;
     private static final Pattern MANIFEST = Pattern.compile("\\{\"id\":\"([^\"]+)\",\"parts\":(\\d{1,6}),.*");
 
@@ -52,8 +60,8 @@ final class SqsMessages {
     static List<Message> of(DeadLetter letter, int maxSize) {
         String text = Slice.of(letter.body()).text();
         Message whole = text != null && text.codePoints().allMatch(SqsMessages::isAllowed)
-                ? new Message(text, attributes(letter, null))
-                : new Message(Base64.getEncoder().encodeToString(letter.body()), attributes(letter, "base64"));
+                ? new Message(text, attributes(letter, FORMAT))
+                : new Message(Base64.getEncoder().encodeToString(letter.body()), attributes(letter, BASE64));
         return whole.size() <= maxSize ? List.of(whole) : parts(letter, maxSize);
     }
 
@@ -77,14 +85,26 @@ final class SqsMessages {
                 body);
     }
 
+    static boolean isManifest(Map<String, String> attributes) {
+        return PARTS.equals(attributes.get("format"));
+    }
+
+    /** Whether a later Serai has written it, in a way that this one must leave alone. */
+    static boolean isNewer(Map<String, String> attributes) {
+        String format = attributes.getOrDefault("format", FORMAT);
+        return attributes.containsKey("reason")
+                && format.matches("\\d+(/.*)?")
+                && !List.of(FORMAT, BASE64, PARTS).contains(format);
+    }
+
     static byte[] body(Map<String, String> attributes, String text) {
-        return "base64".equals(attributes.get("encoding")) ? decode(text) : text.getBytes(UTF_8);
+        return BASE64.equals(attributes.get("format")) ? decode(text) : text.getBytes(UTF_8);
     }
 
     /** The values of the attribute {@code part} that a manifest stands for; none if it is damaged. */
     static List<String> partNames(String manifest) {
         Matcher fields = MANIFEST.matcher(manifest);
-        return !fields.matches()
+        return !fields.matches() || Integer.parseInt(fields.group(2)) > MOST_PARTS
                 ? List.of()
                 : IntStream.rangeClosed(1, Integer.parseInt(fields.group(2)))
                         .mapToObj(n -> fields.group(1) + "/" + n)
@@ -119,11 +139,11 @@ final class SqsMessages {
         }
         String manifest = "{\"id\":\"" + id + "\",\"parts\":" + count + ",\"bytes\":" + body.length + ",\"sha256\":\""
                 + sha256(body) + "\"}";
-        messages.add(new Message(manifest, attributes(letter, "parts")));
+        messages.add(new Message(manifest, attributes(letter, PARTS)));
         return messages;
     }
 
-    private static Map<String, Object> attributes(DeadLetter letter, @Nullable String encoding) {
+    private static Map<String, Object> attributes(DeadLetter letter, String format) {
         Map<String, Object> attributes = new LinkedHashMap<>();
         BiConsumer<String, @Nullable Object> put = (name, value) -> {
             if (value != null && !value.toString().isBlank()) {
@@ -140,7 +160,7 @@ final class SqsMessages {
         put.accept("excerpt", failure.excerpt());
         put.accept("origin", letter.origin());
         put.accept("time", letter.time().toString());
-        put.accept("encoding", encoding);
+        put.accept("format", format);
         return attributes;
     }
 

@@ -58,6 +58,7 @@ final class SqsScan implements DeadLetterQueue.Scan {
     private final Map<String, Message> parts = new HashMap<>();
     private final Map<String, List<String>> partsOf = new HashMap<>();
     private long older;
+    private long unreadable;
     private long partBytes;
     private long extendedAt = System.nanoTime();
     private boolean crowded;
@@ -110,6 +111,9 @@ final class SqsScan implements DeadLetterQueue.Scan {
         if (crowded) {
             return "it can keep only " + MOST_HIDDEN + " messages hidden; repair or purge some, and scan again";
         }
+        if (unreadable > 0) {
+            return unreadable + " letters have a newer format; run the newer Serai that wrote them";
+        }
         if (!manifests.isEmpty()) {
             return manifests.size() + " large letters lack some of their parts";
         }
@@ -151,10 +155,12 @@ final class SqsScan implements DeadLetterQueue.Scan {
         boolean old = time(message).isBefore(before);
         // The count was taken a moment after the pass began, so it may include a few newer ones.
         older += time(message).isBefore(before.plusSeconds(1)) ? 1 : 0;
-        if (attributes.containsKey("part")) {
+        if (SqsMessages.isNewer(attributes)) {
+            unreadable++;
+        } else if (attributes.containsKey("part")) {
             partBytes += message.body().length();
             parts.put(attributes.get("part"), message);
-        } else if (old && "parts".equals(attributes.get("encoding"))) {
+        } else if (old && SqsMessages.isManifest(attributes)) {
             manifests.put(message.messageId(), message);
         } else if (old) {
             letters.add(new DeadLetterQueue.Stored(

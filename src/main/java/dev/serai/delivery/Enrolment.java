@@ -6,6 +6,7 @@ import dev.serai.engine.Position;
 import dev.serai.engine.State;
 import dev.serai.engine.StateFormat;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -15,12 +16,14 @@ import org.jspecify.annotations.Nullable;
  * one, so no checkpoint from before the rewind applies to it.
  *
  * @param start the {@link Start#key} that its resource last had
+ * @param former the one that it had before that, or null
  * @param positions where it began in the partitions of that time; a later partition is read from its beginning
  * @param replay null unless it was rewound
  */
 record Enrolment(
         long serial,
         String start,
+        @Nullable String former,
         Map<String, Position> positions,
         @Nullable Replay replay,
         Orders orders) {
@@ -29,7 +32,7 @@ record Enrolment(
 
     /** One that has yet to get its serial. */
     static Enrolment fresh(String start, Map<String, Position> positions, boolean paused) {
-        return new Enrolment(0, start, positions, null, Orders.NONE.declared(paused));
+        return new Enrolment(0, start, null, positions, null, Orders.NONE.declared(paused));
     }
 
     static Enrolment parse(String key, State.Entry entry) {
@@ -40,21 +43,23 @@ record Enrolment(
         return new Enrolment(
                 json.path("serial").asLong(),
                 json.path("start").asText(),
+                json.path("former").textValue(),
                 positions(json.path("positions")),
                 replay,
                 Orders.parse(json));
     }
 
     Enrolment numbered(long number) {
-        return new Enrolment(number, start, positions, replay, orders);
+        return new Enrolment(number, start, former, positions, replay, orders);
     }
 
     Enrolment with(Orders next) {
-        return new Enrolment(serial, start, positions, replay, next);
+        return new Enrolment(serial, start, former, positions, replay, next);
     }
 
     String format() {
         ObjectNode json = StateFormat.create().put("serial", serial).put("start", start);
+        Optional.ofNullable(former).ifPresent(key -> json.put("former", key));
         write(positions, json.putObject("positions"));
         if (replay != null) {
             write(replay.until(), json.put("rewoundAt", replay.at()).putObject("replayUntil"));

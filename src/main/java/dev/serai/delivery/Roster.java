@@ -71,6 +71,7 @@ final class Roster {
                     return new Enrolment(
                             read.serial(),
                             read.start(),
+                            read.former(),
                             starts.computeIfAbsent(read.positions(), same -> same),
                             read.replay(),
                             read.orders());
@@ -102,12 +103,22 @@ final class Roster {
             Enrolment next = saved;
             boolean changed = !saved.start().equals(start.key())
                     && (old == null || !old.start().equals(start));
-            if (changed && follower.namesStart()) {
+            if (changed
+                    && old == null
+                    && follower.namesStart()
+                    && start.key().equals(saved.former())
+                    && !start.equals(new Start.Offset(0))) {
+                // This may be an old instance that restarts during a rolling update, and would pass over a backlog.
+                LOG.warn(
+                        "{}: stays where it is, because its stream is the one that it had before. To move it, use serai rewind.",
+                        follower);
+            } else if (changed && follower.namesStart()) {
                 LOG.info("{}: moves to {}, because its stream has changed", follower, start.key());
                 next = rewound(saved, start.key(), positions.get());
             } else if (changed) {
                 // Going to the end would pass over its backlog, which nobody who tidies a stream away is asking for.
-                next = new Enrolment(saved.serial(), start.key(), saved.positions(), saved.replay(), saved.orders());
+                next = new Enrolment(
+                        saved.serial(), start.key(), saved.start(), saved.positions(), saved.replay(), saved.orders());
             }
             return old == null || old.paused() != follower.paused()
                     ? next.with(next.orders().declared(follower.paused()))
@@ -140,6 +151,7 @@ final class Roster {
         return new Enrolment(
                 0,
                 start,
+                start.equals(saved.start()) ? saved.former() : saved.start(),
                 positions,
                 new Enrolment.Replay(clock.millis(), log.ends()),
                 saved.orders().rewound());

@@ -78,7 +78,11 @@ public final class Jq {
         } catch (FilterException e) {
             throw e;
         } catch (JsonQueryException | RuntimeException e) {
-            throw new FilterException(Excerpt.of(e), JqMeter.metNull() || (readsData && event.data() == null));
+            throw new FilterException(
+                    Excerpt.of(e),
+                    JqMeter.metNull()
+                            || String.valueOf(e.getMessage()).matches("(?s)(.* and )?null\\b.*")
+                            || (readsData && event.data() == null));
         } catch (StackOverflowError e) {
             JqMeter.spend();
             throw new FilterException("it recurses too deep");

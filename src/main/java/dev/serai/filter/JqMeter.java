@@ -76,7 +76,7 @@ final class JqMeter {
                     path,
                     (value, at) -> {
                         run.step();
-                        run.metNull |= reads && value.isNull();
+                        run.metNull = reads ? value.isNull() : run.metNull;
                         if (builds) {
                             weigh(value, LARGEST);
                         }
@@ -140,7 +140,7 @@ final class JqMeter {
         run.metNull = false;
     }
 
-    /** Whether the calling thread's last expression read a field that is missing or null. */
+    /** Whether the calling thread's last field was missing or null. */
     static boolean metNull() {
         return RUN.get().metNull;
     }

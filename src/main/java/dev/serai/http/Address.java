@@ -4,6 +4,7 @@ import dev.serai.admission.Clients;
 import dev.serai.event.Excerpt;
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,8 +12,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param port 0 takes any free one
  * @param tls null for plain HTTP
+ * @param connections the most that may be open
  */
-public record Address(String host, int port, @Nullable Tls tls) {
+public record Address(String host, int port, @Nullable Tls tls, int connections, Duration slowestRequest) {
     /** PEM files: the chain of certificates, and the private key. */
     public record Tls(Path certificate, Path key) {}
 

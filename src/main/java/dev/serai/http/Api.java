@@ -18,6 +18,8 @@ import io.vertx.core.http.HttpServerRequest;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -32,6 +34,9 @@ final class Api implements AutoCloseable {
     private final List<Route> routes;
     private final ExecutorService threads = Threads.elastic("serai-api");
     private final Semaphore room = new Semaphore(AT_ONCE);
+
+    /** Apart from the gateway's, so that a bus which is flooded with events can still be looked at. It is small, since a body takes dozens of times its size as a tree. */
+    private final Intake intake = new Intake(2L * MOST_BODY, "too much is being sent to the API at once");
 
     Api(Served bus) {
         Route document = new Route(
@@ -96,22 +101,44 @@ final class Api implements AutoCloseable {
             return;
         }
         Buffer body = Buffer.buffer();
+        AtomicLong reserved = new AtomicLong();
+        Runnable release = () -> intake.release(reserved.getAndSet(0));
+        IntPredicate admits = weight -> {
+            Problem problem = body.length() > MOST_BODY
+                    ? new Problem(413, "a request to this path may have " + MOST_BODY + " bytes")
+                    : intake.reserve(weight);
+            if (problem == null) {
+                reserved.addAndGet(weight);
+            } else {
+                release.run();
+                Upload.answerEarly(request, problem);
+            }
+            return problem == null;
+        };
+        if (!admits.test(Upload.weigh(request))) {
+            return;
+        }
         request.response()
                 .putHeader(HttpHeaders.CACHE_CONTROL, "no-store")
                 .putHeader("x-content-type-options", "nosniff");
-        request.exceptionHandler(closed -> {})
+        request.exceptionHandler(closed -> release.run())
                 .handler(chunk -> {
-                    if (body.appendBuffer(chunk).length() > MOST_BODY) {
-                        Upload.answerEarly(
-                                request, new Problem(413, "a request to this path may have " + MOST_BODY + " bytes"));
-                    }
+                    body.appendBuffer(chunk);
+                    admits.test(chunk.length());
                 })
                 .endHandler(end -> {
                     Call call =
                             new Call(request, namespace, client.may(ClientSpec.Role.ADMIN), variables, body.getBytes());
                     if (room.tryAcquire()) {
-                        threads.execute(() -> run(route, call));
+                        threads.execute(() -> {
+                            try {
+                                run(route, call);
+                            } finally {
+                                release.run();
+                            }
+                        });
                     } else {
+                        release.run();
                         call.end(new Problem(429, "the API serves " + AT_ONCE + " requests at a time"));
                     }
                 });

@@ -8,11 +8,13 @@ import org.jspecify.annotations.Nullable;
 /** Bounds the bytes of all requests that are being read or stored. Thread-safe. */
 final class Intake {
     private final long most;
+    private final String whenFull;
     private final AtomicLong used = new AtomicLong();
     private volatile boolean closed;
 
-    Intake(long most) {
+    Intake(long most, String whenFull) {
         this.most = most;
+        this.whenFull = whenFull;
     }
 
     /** Null if the bytes are now reserved, and the refusal otherwise. */
@@ -23,7 +25,7 @@ final class Intake {
         }
         if (used.addAndGet(bytes) > most) {
             release(bytes);
-            return new Problem(429, "too much is being published at once (serai.limits.publish-bytes)");
+            return new Problem(429, whenFull);
         }
         return null;
     }

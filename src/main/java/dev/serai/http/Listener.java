@@ -37,7 +37,8 @@ public final class Listener implements AutoCloseable {
         }
         int loops = Math.max(1, Math.min(8, Runtime.getRuntime().availableProcessors() / 2));
         api = new Api(bus);
-        intake = new Intake(bus.publishBytes());
+        intake = new Intake(bus.publishBytes(), "too much is being published at once (serai.limits.publish-bytes)");
+        Sentry sentry = new Sentry(address, bus.refusals());
         vertx = Vertx.vertx(new VertxOptions()
                 .setEventLoopPoolSize(loops + 1)
                 .setPreferNativeTransport(true)
@@ -64,6 +65,7 @@ public final class Listener implements AutoCloseable {
             public void start(Promise<Void> started) {
                 vertx.createHttpServer(options)
                         .requestHandler(new Endpoints(bus, address, new Gateway(bus, intake, context), api))
+                        .connectionHandler(sentry::watch)
                         .exceptionHandler(brokenConnection -> {})
                         .listen()
                         .onSuccess(bound -> Listener.this.port = bound.actualPort())

@@ -1,5 +1,7 @@
 package dev.serai.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.serai.admission.Refusal;
 import dev.serai.engine.AppendException;
 import dev.serai.event.Excerpt;
@@ -67,7 +69,7 @@ record Problem(int status, String detail, List<Violation> violations, boolean lo
             case 401 -> Refusals.Reason.UNAUTHENTICATED;
             case 403 -> Refusals.Reason.FORBIDDEN;
             case 413 -> Refusals.Reason.TOO_LARGE;
-            case 429 -> Refusals.Reason.OVERLOADED;
+            case 408, 429 -> Refusals.Reason.OVERLOADED;
             case 503 -> Refusals.Reason.UNAVAILABLE;
             default -> Refusals.Reason.MALFORMED;
         };
@@ -99,13 +101,27 @@ record Problem(int status, String detail, List<Violation> violations, boolean lo
         } else if (loop) {
             response.putHeader(Hops.REFUSAL_HEADER, String.valueOf(Hops.MOST));
         }
-        JsonObject body = new JsonObject()
-                .put("type", "about:blank")
-                .put("title", HttpResponseStatus.valueOf(status).reasonPhrase())
-                .mergeIn(toJson())
-                .mergeIn(more);
         return response.setStatusCode(status)
                 .putHeader(HttpHeaders.CONTENT_TYPE, "application/problem+json")
-                .end(body.encode() + "\n");
+                .end(body(more));
+    }
+
+    /** The bytes of a whole response, for a connection that has no request to answer and is about to be closed. */
+    byte[] asLastResponse() {
+        String body = body(new JsonObject());
+        return ("HTTP/1.1 " + HttpResponseStatus.valueOf(status)
+                        + "\r\nconnection: close\r\nretry-after: 1\r\ncontent-type: application/problem+json\r\ncontent-length: "
+                        + body.getBytes(UTF_8).length + "\r\n\r\n" + body)
+                .getBytes(UTF_8);
+    }
+
+    private String body(JsonObject more) {
+        return new JsonObject()
+                        .put("type", "about:blank")
+                        .put("title", HttpResponseStatus.valueOf(status).reasonPhrase())
+                        .mergeIn(toJson())
+                        .mergeIn(more)
+                        .encode()
+                + "\n";
     }
 }

@@ -22,9 +22,10 @@ import java.util.function.Consumer;
 /** Reads one request's body within the limits, and holds its share of the intake until it is released. */
 final class Upload {
     /** Time for a client that is still sending to read its refusal. Closing sooner would reset the connection under it. */
-    private static final long LINGER_MILLIS = 2000;
+    static final long LINGER_MILLIS = 2000;
 
-    private static final int REQUEST_WEIGHT = 2048;
+    private static final int REQUEST_WEIGHT = 1024;
+    private static final int HEADER_WEIGHT = 100;
 
     final HttpServerRequest request;
 
@@ -33,6 +34,7 @@ final class Upload {
     private final Refusals refusals;
     private final List<Header> headers = new ArrayList<>();
     private final List<byte[]> chunks = new ArrayList<>(1);
+    private int headWeight = REQUEST_WEIGHT;
     private long bytes;
     private long reserved;
 
@@ -47,6 +49,7 @@ final class Upload {
     static void answerEarly(HttpServerRequest request, Problem problem) {
         problem.send(request.response());
         if (!request.isEnded()) {
+            request.headers().clear();
             Vertx vertx = Vertx.currentContext().owner();
             long timer =
                     vertx.setTimer(LINGER_MILLIS, id -> request.connection().close());
@@ -54,9 +57,22 @@ final class Upload {
         }
     }
 
+    /** What a request's headers take of the heap. */
+    static int weigh(HttpServerRequest request) {
+        return REQUEST_WEIGHT
+                + request.headers().entries().stream()
+                        .mapToInt(header -> weigh(header.getKey(), header.getValue()))
+                        .sum();
+    }
+
+    private static int weigh(String name, String value) {
+        return HEADER_WEIGHT + name.length() + value.length();
+    }
+
     /** {@code whole} gets the message with only the headers of its binding, unless it is refused first. */
     void read(Consumer<RawRecord> whole) {
         request.headers().forEach((name, value) -> {
+            headWeight += weigh(name, value);
             if (Binding.HTTP.reads(name)) {
                 headers.add(new Header(name, value.getBytes(ISO_8859_1)));
             }
@@ -65,7 +81,7 @@ final class Upload {
         String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
         if (encoding != null && !encoding.equalsIgnoreCase("identity")) {
             refuse(new Problem(415, "a body with Content-Encoding " + Excerpt.quote(encoding) + " is not supported"));
-        } else if (admits(length == null ? 0 : Long.parseLong(length), REQUEST_WEIGHT)) {
+        } else if (admits(length == null ? 0 : Long.parseLong(length), headWeight)) {
             request.handler(this::add).exceptionHandler(closed -> release()).endHandler(end -> {
                 request.exceptionHandler(null);
                 whole.accept(new RawRecord(Binding.HTTP, headers, null, body()));

@@ -66,7 +66,7 @@ public record Document(
         List<Finding> findings = new ArrayList<>();
         Binder binder = new Binder(new Source(name, reach, findings), Placeholders.NONE);
         try {
-            List<JsonNode> trees = Yaml.parse(text).stream()
+            List<JsonNode> trees = Yaml.documents(text)
                     .filter(node -> !Yaml.isNull(node))
                     .flatMap(node -> Stream.ofNullable(binder.bind(node, JsonNode.class, "")))
                     .flatMap(tree -> tree.isArray()

@@ -22,7 +22,7 @@ public record MatchSpec(
         MatchSpec spec;
         try {
             spec = new Binder(source, Placeholders.NONE)
-                    .bind(Yaml.parse(text).stream().findFirst().orElse(null), MatchSpec.class, "spec");
+                    .bind(Yaml.documents(text).findFirst().orElse(null), MatchSpec.class, "spec");
         } catch (YamlEngineException | StackOverflowError e) {
             throw new IllegalArgumentException("the filter is not valid YAML or JSON: " + Excerpt.of(e), e);
         }

@@ -9,6 +9,7 @@ import dev.serai.event.Excerpt;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -96,7 +97,8 @@ public final class ResourceFiles {
             return;
         }
         try {
-            for (Node document : Yaml.parse(text.text())) {
+            for (Iterator<Node> documents = Yaml.parse(text.text()); documents.hasNext(); ) {
+                Node document = documents.next();
                 if (document instanceof SequenceNode list) {
                     list.getValue().forEach(item -> document(text, item));
                 } else if (!Yaml.isNull(document)) {

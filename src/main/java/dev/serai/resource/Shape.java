@@ -82,10 +82,10 @@ final class Shape {
                 component.getName(),
                 component.getGenericType(),
                 component.getAnnotatedType().isAnnotationPresent(Nullable.class),
-                fallback == null ? null : Yaml.parse(fallback.value()).get(0),
+                fallback == null ? null : Yaml.parse(fallback.value()).next(),
                 fallback == null || fallback.cloudStreams().isEmpty()
                         ? null
-                        : Yaml.parse(fallback.cloudStreams()).get(0),
+                        : Yaml.parse(fallback.cloudStreams()).next(),
                 component.getAnnotation(Range.class),
                 component.getAnnotatedType() instanceof AnnotatedParameterizedType generic
                         && Stream.of(generic.getAnnotatedActualTypeArguments())

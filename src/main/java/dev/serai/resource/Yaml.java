@@ -8,33 +8,60 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.serai.event.MalformedEventException;
 import dev.serai.event.Trees;
 import java.math.BigDecimal;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Iterator;
 import java.util.Optional;
+import java.util.Spliterator;
+import java.util.Spliterators;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.snakeyaml.engine.v2.api.LoadSettings;
-import org.snakeyaml.engine.v2.api.lowlevel.Compose;
+import org.snakeyaml.engine.v2.composer.Composer;
+import org.snakeyaml.engine.v2.events.Event;
+import org.snakeyaml.engine.v2.events.NodeEvent;
 import org.snakeyaml.engine.v2.exceptions.Mark;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
+import org.snakeyaml.engine.v2.parser.ParserImpl;
+import org.snakeyaml.engine.v2.scanner.StreamReader;
 import org.snakeyaml.engine.v2.schema.CoreSchema;
 
 /** YAML, and so JSON, as nodes that know their lines and keep every scalar as it was typed. */
 final class Yaml {
+    /** A node takes hundreds of bytes, however short its text. */
+    private static final int MOST_NODES = 250_000;
+
     private Yaml() {}
 
-    static List<Node> parse(String text) {
+    /** Each document is read when it is asked for. */
+    static Iterator<Node> parse(String text) {
         LoadSettings settings = LoadSettings.builder()
                 .setSchema(new CoreSchema())
                 .setCodePointLimit(Integer.MAX_VALUE)
                 // The binder bounds what aliases expand to.
                 .setMaxAliasesForCollections(Integer.MAX_VALUE)
                 .build();
-        List<Node> documents = new ArrayList<>();
-        new Compose(settings).composeAllFromString(text).forEach(documents::add);
-        return documents;
+        return new Composer(settings, new ParserImpl(settings, new StreamReader(settings, text)) {
+            private int nodes;
+
+            @Override
+            public Event next() {
+                Event event = super.next();
+                nodes = event.getEventId() == Event.ID.DocumentStart ? 0 : nodes + (event instanceof NodeEvent ? 1 : 0);
+                if (nodes > MOST_NODES) {
+                    throw new YamlEngineException("a document may have at most " + MOST_NODES
+                            + " names and values; put --- between resources");
+                }
+                return event;
+            }
+        });
+    }
+
+    static Stream<Node> documents(String text) {
+        return StreamSupport.stream(Spliterators.spliteratorUnknownSize(parse(text), Spliterator.ORDERED), false);
     }
 
     static boolean isNull(Node node) {

@@ -31,6 +31,7 @@ public final class Bootstrap implements CamelContextAware, Host {
     private final Map<String, String> overrides = new ConcurrentHashMap<>();
     private final Map<String, Document> declared = new ConcurrentHashMap<>();
     private final Receivers receivers = new Receivers();
+    private final Object draining = new Object();
     private @Nullable CamelContext context;
     private @Nullable Settings settings;
     private volatile @Nullable RunningBus bus;
@@ -162,18 +163,22 @@ public final class Bootstrap implements CamelContextAware, Host {
         }
     }
 
-    /** Runs while the routes still do, so that what is under way can finish. It holds no lock, since a handler may need it. */
+    /** Runs while the routes still do, so that what is under way can finish. It does not hold this object's lock, which a handler may need. */
     private void drain() {
-        Listener open;
-        synchronized (this) {
-            stopping = true;
-            open = listener;
-            listener = null;
+        // Camel Main stops a context from a second thread too, which must not go on to close what the first is
+        // draining.
+        synchronized (draining) {
+            Listener open;
+            synchronized (this) {
+                stopping = true;
+                open = listener;
+                listener = null;
+            }
+            if (open != null) {
+                open.close();
+            }
+            Optional.ofNullable(bus).ifPresent(RunningBus::drain);
         }
-        if (open != null) {
-            open.close();
-        }
-        Optional.ofNullable(bus).ifPresent(RunningBus::drain);
     }
 
     private void close() {

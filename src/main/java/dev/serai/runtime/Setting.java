@@ -36,6 +36,8 @@ public enum Setting {
             "limits.publish-bytes",
             null,
             "All requests being read or stored. By default, and at least, twice `batch-bytes` and 1 MiB"),
+    CONNECTIONS("limits.connections", 2048, "The connections to the listener"),
+    REQUEST_SECONDS("limits.request-seconds", 30, "How long a request may take to arrive, from its first byte"),
     DELIVERY_BYTES("limits.delivery-bytes", 64_000_000, "All events that wait for subscribers in memory"),
     INLINE_SECONDS("limits.inline-seconds", 20, "How long a dispatch may take to be delivered inline");
 

@@ -67,7 +67,9 @@ public record Settings(
                         : new Address(
                                 read.text(Setting.HOST).orElseThrow(),
                                 (int) read.number(Setting.PORT, 0, 65535),
-                                read.tls()),
+                                read.tls(),
+                                (int) read.number(Setting.CONNECTIONS, 1, 1_000_000),
+                                Duration.ofSeconds(read.number(Setting.REQUEST_SECONDS, 1, 3600))),
                 limits,
                 (int) read.number(Setting.SUBSCRIPTIONS, 1, 1_000_000),
                 read.number(Setting.PUBLISH_BYTES, 2L * limits.batchBytes() + (1 << 20), Long.MAX_VALUE),

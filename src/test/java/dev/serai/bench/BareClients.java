@@ -36,9 +36,7 @@ final class BareClients {
         tally.watchThisProcess();
         Semaphore room = new Semaphore(window);
         IntConsumer acknowledged = n -> {
-            synchronized (tally) {
-                tally.count(n);
-            }
+            tally.count(n);
             room.release();
         };
         if (broker instanceof KafkaServer kafka) {

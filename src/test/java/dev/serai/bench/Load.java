@@ -16,6 +16,24 @@ import java.util.stream.IntStream;
 
 /** Publishes a fixed number of events over some connections, each of which waits for its answer. */
 final class Load {
+    enum Style {
+        BINARY(64, 1),
+        STRUCTURED(64, 1),
+        DISPATCH(64, 1),
+        /** Not atomic. */
+        BATCH(8, 100);
+
+        final int connections;
+
+        /** The events in a request, which must divide both the events and their keys. */
+        final int events;
+
+        Style(int connections, int events) {
+            this.connections = connections;
+            this.events = events;
+        }
+    }
+
     private static final class Publisher {
         HttpReader reader;
         int event;
@@ -24,20 +42,21 @@ final class Load {
     private final ByteBuffer[] requests;
     private final int[] idEnds = new int[Orders.KEYS];
     private final int port;
+    private final Style style;
     private final int batch;
     private final int events;
     private final Tally acknowledged;
     private int sent;
 
-    /** A request has {@code batch} events, which must divide both the events and their keys. */
-    Load(int port, boolean binary, int batch, int events, Tally acknowledged) {
+    Load(int port, Style style, int events, Tally acknowledged) {
         this.port = port;
-        this.batch = batch;
+        this.style = style;
+        this.batch = style.events;
         this.events = events;
         this.acknowledged = acknowledged;
         requests = new ByteBuffer[Orders.KEYS / batch];
         for (int n = 0; n < Orders.KEYS; n += batch) {
-            String request = request(n, binary);
+            String request = request(n);
             for (int i = 0, end = 0; i < batch; i++) {
                 end = request.indexOf(Orders.BLANK_ID, end) + Orders.BLANK_ID.length();
                 idEnds[n + i] = end;
@@ -46,9 +65,9 @@ final class Load {
         }
     }
 
-    void run(int connections) throws IOException {
+    void run() throws IOException {
         try (Selector selector = Selector.open()) {
-            for (int i = 0; i < connections; i++) {
+            for (int i = 0; i < style.connections; i++) {
                 Publisher publisher = new Publisher();
                 publisher.reader = new HttpReader(
                         SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), port)));
@@ -69,12 +88,8 @@ final class Load {
     private void read(Publisher publisher) {
         try {
             boolean open = publisher.reader.read((bytes, from, to) -> {
-                if (bytes[from] == '0') {
-                    // The end of the empty chunked body that stock Camel answers with.
+                if (!isAcknowledgement(bytes, from, to)) {
                     return;
-                }
-                if (bytes[from + "HTTP/1.1 ".length()] != '2') {
-                    throw new IOException("the router refused an event: " + new String(bytes, from, to - from, UTF_8));
                 }
                 for (int i = 0; i < batch; i++) {
                     acknowledged.count(publisher.event + i);
@@ -89,36 +104,54 @@ final class Load {
         }
     }
 
-    private void sendNext(Publisher publisher) throws IOException {
-        if (sent == events) {
-            return;
+    /** Throws for a refusal. What is neither is the end of the empty chunked body that stock Camel answers with. */
+    static boolean isAcknowledgement(byte[] bytes, int from, int to) throws IOException {
+        if (bytes[from] != '0' && bytes[from + "HTTP/1.1 ".length()] != '2') {
+            throw new IOException("the router refused an event: " + new String(bytes, from, to - from, UTF_8));
         }
-        publisher.event = sent;
-        ByteBuffer request = requests[sent % Orders.KEYS / batch].rewind();
-        for (int i = 0; i < batch; i++, sent++) {
-            Orders.writeId(request, idEnds[sent % Orders.KEYS], sent);
+        return bytes[from] != '0';
+    }
+
+    /** Sends the request that begins with that event. */
+    void write(HttpReader connection, int first) throws IOException {
+        ByteBuffer request = requests[first % Orders.KEYS / batch].rewind();
+        for (int n = first; n < first + batch; n++) {
+            Orders.writeId(request, idEnds[n % Orders.KEYS], n);
         }
         while (request.hasRemaining()) {
-            publisher.reader.channel.write(request);
+            connection.channel.write(request);
         }
     }
 
-    private String request(int n, boolean binary) {
-        StringBuilder head = new StringBuilder("POST /api/events/pub" + (batch > 1 ? "?atomic=false" : "")
-                + " HTTP/1.1\r\nHost: 127.0.0.1:" + port + "\r\n");
-        if (binary) {
+    private void sendNext(Publisher publisher) throws IOException {
+        if (sent < events) {
+            publisher.event = sent;
+            write(publisher.reader, sent);
+            sent += batch;
+        }
+    }
+
+    private String request(int n) {
+        String path = style == Style.DISPATCH ? "dispatch" : style == Style.BATCH ? "pub?atomic=false" : "pub";
+        StringBuilder head =
+                new StringBuilder("POST /api/events/" + path + " HTTP/1.1\r\nHost: 127.0.0.1:" + port + "\r\n");
+        if (style == Style.BINARY) {
             Orders.attributes(n, Orders.BLANK_ID)
                     .forEach((name, value) -> head.append("ce-" + name + ": " + value + "\r\n"));
         }
-        String body = binary
-                ? Orders.data(n)
-                : batch == 1
-                        ? Orders.structured(n, Orders.BLANK_ID)
-                        : Events.batch(IntStream.range(n, n + batch)
-                                .mapToObj(i -> Orders.structured(i, Orders.BLANK_ID))
-                                .toArray(String[]::new));
-        return head + "Content-Type: application/"
-                + (binary ? "json" : batch == 1 ? "cloudevents+json" : "cloudevents-batch+json")
-                + "\r\nContent-Length: " + body.length() + "\r\n\r\n" + body;
+        String body = switch (style) {
+            case BINARY -> Orders.data(n);
+            case STRUCTURED -> Orders.structured(n, Orders.BLANK_ID);
+            case DISPATCH ->
+                "{\"topic\":\"t\",\"idempotencyKey\":\"" + Orders.BLANK_ID + "\",\"payload\":" + Orders.data(n) + "}";
+            case BATCH ->
+                Events.batch(IntStream.range(n, n + batch)
+                        .mapToObj(i -> Orders.structured(i, Orders.BLANK_ID))
+                        .toArray(String[]::new));
+        };
+        String type = style == Style.STRUCTURED
+                ? "cloudevents+json"
+                : style == Style.BATCH ? "cloudevents-batch+json" : "json";
+        return head + "Content-Type: application/" + type + "\r\nContent-Length: " + body.length() + "\r\n\r\n" + body;
     }
 }

@@ -12,8 +12,8 @@ import dev.serai.testing.Servers;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Clock;
-import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /** Times Serai on its own log, which has no client to be held against. */
@@ -24,33 +24,28 @@ final class LocalRig {
         this.events = events;
     }
 
-    List<Workload> workloads(Workload.Run w1) {
+    List<Workload> workloads(Yardstick yardstick) {
         return List.of(
-                new Workload(
-                        "local-read",
-                        "to HTTP, one subscription",
-                        0.8,
-                        w1,
-                        null,
-                        new Workload.Run("Serai", this::reads)),
-                new Workload(
+                Workload.of("local-read", "to HTTP, one subscription", Goal.times(0.8), this::reads, yardstick.w1),
+                Workload.of(
                         "local-publish",
                         "from HTTP, single events on 64 connections, synced to disk",
-                        0,
-                        w1,
-                        null,
-                        new Workload.Run("Serai", () -> publishes(Rig.CONNECTIONS, 1))),
-                new Workload(
+                        (serai, peers) -> Goal.Verdict.of(
+                                serai.get(Figure.STEADY)
+                                        >= Math.min(20_000, 0.7 * peers.get(0).get(Figure.STEADY)),
+                                "target 20,000/s, or 0.7 of W4 if that is less"),
+                        () -> publishes(Load.Style.STRUCTURED),
+                        yardstick.w4),
+                Workload.of(
                         "local-batches",
                         "from HTTP, 100 events a request on 8 connections, not atomic",
-                        0.8,
-                        w1,
-                        null,
-                        new Workload.Run("Serai", () -> publishes(8, 100))));
+                        Goal.times(0.8),
+                        () -> publishes(Load.Style.BATCH),
+                        yardstick.w1));
     }
 
     private Result reads() throws IOException {
-        Path folder = Servers.scratch(Rig.LOGS, "local");
+        Path folder = Servers.scratch(Routers.LOGS, "local");
         try (Log log = open(folder)) {
             for (int first = 0; first < events; first += 1000) {
                 log.append(IntStream.range(first, Math.min(events, first + 1000))
@@ -59,31 +54,27 @@ final class LocalRig {
                         .join();
             }
         }
-        Rig.Drain drain = new Rig.Drain(events, false, 1, 16, Duration.ZERO);
-        Result result = Rig.drains(drain, url -> Rig.serai(folder, Rig.subscriptions(drain, url), Child.freePort()));
+        Result result = Routers.drains(
+                new Tally(events),
+                url -> Routers.serai(folder, Routers.subscriptions(1, url, "", ""), Child.freePort(), Map.of()));
         Servers.delete(folder);
         return result;
     }
 
-    private Result publishes(int connections, int batch) throws IOException {
-        Path folder = Servers.scratch(Rig.LOGS, "local");
-        Result result = Rig.publishes(
-                events,
-                port -> Rig.serai(folder, "", port),
-                (port, tally) -> new Load(port, false, batch, events, tally),
-                connections,
-                stored -> {
-                    try (Log log = open(folder)) {
-                        Position end = log.ends().get("0");
-                        for (Position next = Position.of(0); next.isBefore(end); ) {
-                            Batch read = log.read("0", next, end, 1000, 1 << 20);
-                            read.records()
-                                    .forEach(record -> stored.count(Orders.findId(
-                                            record.raw().body(), 0, record.raw().body().length)));
-                            next = read.next();
-                        }
-                    }
-                });
+    private Result publishes(Load.Style style) throws IOException {
+        Path folder = Servers.scratch(Routers.LOGS, "local");
+        Result result = Routers.publishes(events, port -> Routers.serai(folder, "", port, Map.of()), style, stored -> {
+            try (Log log = open(folder)) {
+                Position end = log.ends().get("0");
+                for (Position next = Position.of(0); next.isBefore(end); ) {
+                    Batch read = log.read("0", next, end, 1000, 1 << 20);
+                    read.records()
+                            .forEach(record -> stored.count(Orders.findId(
+                                    record.raw().body(), 0, record.raw().body().length)));
+                    next = read.next();
+                }
+            }
+        });
         Servers.delete(folder);
         return result;
     }

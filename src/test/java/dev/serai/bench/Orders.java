@@ -75,9 +75,17 @@ final class Orders {
     }
 
     static String structured(int n, String id) {
-        StringJoiner json =
-                new StringJoiner(",", "{", ",\"datacontenttype\":\"application/json\",\"data\":" + data(n) + "}");
-        attributes(n, id).forEach((name, value) -> json.add("\"" + name + "\":\"" + value + "\""));
+        return structured(attributes(n, id), data(n));
+    }
+
+    static String structured(Map<String, String> attributes, String data) {
+        return members(attributes, "", "{", ",\"datacontenttype\":\"application/json\",\"data\":" + data + "}");
+    }
+
+    /** The attributes as JSON members with a prefix to their names, between two texts. */
+    static String members(Map<String, String> attributes, String prefix, String before, String after) {
+        StringJoiner json = new StringJoiner(",", before, after);
+        attributes.forEach((name, value) -> json.add("\"" + prefix + name + "\":\"" + value + "\""));
         return json.toString();
     }
 

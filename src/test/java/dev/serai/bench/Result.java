@@ -1,38 +1,98 @@
 package dev.serai.bench;
 
+import dev.serai.testing.Child;
+import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
-import java.util.function.ToDoubleFunction;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
+import java.util.stream.LongStream;
 
-/** One run. Rates are events a second: {@code steady} from 40% to 80% of the events, {@code whole} from first to last. */
-record Result(double steady, double whole, double cpuMicros, int lost, int repeated, int outOfOrder) {
+/** The figures of one run. */
+record Result(Map<Figure, Double> figures) {
+    static final Result NONE = new Result(Map.of());
 
-    /** The median of each speed, and the sum of each fault. */
+    private static final String MARK = "figures: ";
+
+    /** The median of each figure, and the sum of each fault. */
     static Result summary(List<Result> runs) {
-        return new Result(
-                median(runs, Result::steady),
-                median(runs, Result::whole),
-                median(runs, Result::cpuMicros),
-                runs.stream().mapToInt(Result::lost).sum(),
-                runs.stream().mapToInt(Result::repeated).sum(),
-                runs.stream().mapToInt(Result::outOfOrder).sum());
+        Result summary = NONE;
+        for (Figure figure : runs.stream()
+                .flatMap(run -> run.figures.keySet().stream())
+                .distinct()
+                .toList()) {
+            double[] sorted =
+                    runs.stream().mapToDouble(run -> run.get(figure)).sorted().toArray();
+            summary = summary.with(
+                    figure,
+                    figure.isFault()
+                            ? DoubleStream.of(sorted).sum()
+                            : (sorted[sorted.length / 2] + sorted[(sorted.length - 1) / 2]) / 2);
+        }
+        return summary;
+    }
+
+    /** From the output of a process that has printed {@link #encode}. */
+    static Result decode(String output) {
+        Result result = NONE;
+        for (String pair :
+                output.split(MARK, 2)[1].lines().findFirst().orElseThrow().split(" ", -1)) {
+            result = result.with(Figure.valueOf(pair.split("=", 2)[0]), Double.parseDouble(pair.split("=", 2)[1]));
+        }
+        return result;
+    }
+
+    String encode() {
+        return figures.entrySet().stream().map(Object::toString).collect(Collectors.joining(" ", MARK, ""));
+    }
+
+    double get(Figure figure) {
+        return figures.getOrDefault(figure, 0.0);
+    }
+
+    Result with(Figure figure, double value) {
+        Map<Figure, Double> more = new TreeMap<>(figures);
+        more.put(figure, value);
+        return new Result(more);
+    }
+
+    /** For a JVM that was started with {@link Routers#LOG_HEAP}. */
+    Result withHeapOf(Child router) {
+        return with(
+                Figure.HEAP,
+                Pattern.compile("M->(\\d+)M")
+                        .matcher(router.output())
+                        .results()
+                        .mapToInt(left -> Integer.parseInt(left.group(1)))
+                        .max()
+                        .orElse(0));
+    }
+
+    /** The speed is that of the acknowledgements, and what is lost or repeated is counted in the log. */
+    Result storedAs(Tally stored) {
+        return with(Figure.LOST, stored.result().get(Figure.LOST))
+                .with(Figure.REPEATED, stored.result().get(Figure.REPEATED))
+                .with(Figure.OUT_OF_ORDER, 0);
+    }
+
+    static Result rate(int events, Duration time) {
+        double rate = events * 1e9 / (double) time.toNanos();
+        return NONE.with(Figure.STEADY, rate).with(Figure.WHOLE, rate);
+    }
+
+    static Result latencies(long[] nanos) {
+        long[] sorted = LongStream.of(nanos).sorted().toArray();
+        return NONE.with(Figure.P50, (double) sorted[sorted.length / 2] / 1e6)
+                .with(Figure.P99, (double) sorted[sorted.length * 99 / 100] / 1e6);
     }
 
     @Override
     public String toString() {
-        return String.format(
-                Locale.ROOT,
-                "%,8.0f/s steady %,8.0f/s whole %6.1f us CPU   lost %d, repeated %d, out of order %d",
-                steady,
-                whole,
-                cpuMicros,
-                lost,
-                repeated,
-                outOfOrder);
-    }
-
-    private static double median(List<Result> runs, ToDoubleFunction<Result> figure) {
-        double[] sorted = runs.stream().mapToDouble(figure).sorted().toArray();
-        return (sorted[sorted.length / 2] + sorted[(sorted.length - 1) / 2]) / 2;
+        return figures.entrySet().stream()
+                .filter(figure -> figure.getValue() > 0)
+                .map(figure -> figure.getKey().show(figure.getValue()))
+                .collect(Collectors.joining(", "));
     }
 }

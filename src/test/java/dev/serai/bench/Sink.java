@@ -15,6 +15,8 @@ import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.function.Function;
+import java.util.function.IntPredicate;
 
 /** A subscriber that counts events and answers 204, at once or after a delay. */
 final class Sink implements AutoCloseable {
@@ -30,14 +32,37 @@ final class Sink implements AutoCloseable {
     private final ServerSocketChannel server = ServerSocketChannel.open();
     private final Deque<Owed> owed = new ArrayDeque<>();
     private final Tally tally;
-    private final long delay;
+    private long delay;
+    private IntPredicate delayed = id -> false;
+    private int copies = 1;
 
-    Sink(Tally tally, Duration delay) throws IOException {
+    /** On any free port, if that is 0. */
+    Sink(Tally tally, int port) throws IOException {
         this.tally = tally;
-        this.delay = delay.toNanos();
-        server.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 4096)
+        server.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 4096)
                 .configureBlocking(false);
         server.register(selector, SelectionKey.OP_ACCEPT);
+    }
+
+    Sink delay(Duration time, IntPredicate events) {
+        delay = time.toNanos();
+        delayed = events;
+        return this;
+    }
+
+    /** Each event comes so many times, to the paths {@code /hook/0} and on. */
+    Sink copies(int count) {
+        copies = count;
+        return this;
+    }
+
+    /** Starts a router with this address, and serves it. */
+    Result drain(Function<String, Child> router) throws IOException {
+        try (Child process = router.apply(url())) {
+            tally.watch(process);
+            run(process);
+            return tally.result().withHeapOf(process);
+        }
     }
 
     String url() {
@@ -88,12 +113,13 @@ final class Sink implements AutoCloseable {
 
     private void read(HttpReader connection) throws IOException {
         boolean open = connection.read((bytes, from, to) -> {
+            int id = Orders.findId(bytes, from, to);
             if (bytes[to - 1] == ']') {
                 Orders.findIds(bytes, from, to, tally::count);
             } else {
-                tally.count(Orders.findId(bytes, from, to));
+                tally.count(copies == 1 ? id : id * copies + Orders.number(bytes, from + "POST /hook/".length(), to));
             }
-            if (delay == 0) {
+            if (!delayed.test(id)) {
                 answer(connection.channel);
             } else {
                 owed.add(new Owed(connection.channel, System.nanoTime() + delay));

@@ -6,6 +6,7 @@ import dev.serai.testing.Servers;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.IntStream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.builder.RouteBuilder;
@@ -16,7 +17,9 @@ import org.apache.camel.impl.DefaultCamelContext;
 import org.apache.camel.model.ChoiceDefinition;
 import org.apache.camel.model.RouteDefinition;
 
-/** The routes that a Camel user writes today. Arguments: {@code deliver KAFKA URL ROUTES} or {@code publish KAFKA PORT}. */
+/** The routes that a Camel user writes today. Its arguments are what to do, Kafka's address, the subscriber's, and a number: for {@code choose}
+ * and {@code multicast} that of the routes, and for {@code publish} and {@code both} a port.
+ */
 public final class StockCamel extends RouteBuilder {
     private static final String SERIALIZATION = "org.apache.kafka.common.serialization.";
 
@@ -28,10 +31,10 @@ public final class StockCamel extends RouteBuilder {
 
     public static void main(String[] arguments) throws Exception {
         CamelContext context = new DefaultCamelContext();
-        if (arguments[0].equals("publish")) {
+        if (arguments[0].matches("publish|both")) {
             VertxPlatformHttpServerConfiguration http = new VertxPlatformHttpServerConfiguration();
             http.setBindHost("127.0.0.1");
-            http.setBindPort(Integer.parseInt(arguments[2]));
+            http.setBindPort(Integer.parseInt(arguments[3]));
             context.addService(new VertxPlatformHttpServer(http));
         }
         context.addRoutes(new StockCamel(arguments));
@@ -40,30 +43,44 @@ public final class StockCamel extends RouteBuilder {
         new CountDownLatch(1).await();
     }
 
+    static String producer(String uri) {
+        return uri + "&valueSerializer=" + SERIALIZATION + "ByteArraySerializer";
+    }
+
+    static String consumer(String uri) {
+        return uri + "&groupId=" + Servers.uniqueName("stock")
+                + "&consumersCount=4&autoOffsetReset=earliest&valueDeserializer=" + SERIALIZATION
+                + "ByteArrayDeserializer";
+    }
+
     @Override
     public void configure() {
-        if (arguments[0].equals("publish")) {
+        if (arguments[0].matches("publish|both")) {
             from("platform-http:/api/events/pub?httpMethodRestrict=POST")
                     .convertBodyTo(byte[].class)
                     .process(StockCamel::toKafka)
-                    .to(arguments[1] + "&valueSerializer=" + SERIALIZATION + "ByteArraySerializer")
+                    .to(producer(arguments[1]))
                     .removeHeaders("*")
                     .setHeader(Exchange.HTTP_RESPONSE_CODE, constant(202))
                     .setBody(constant(""));
+        }
+        if (arguments[0].equals("publish")) {
             return;
         }
-        RouteDefinition route = from(arguments[1] + "&groupId=" + Servers.uniqueName("stock")
-                        + "&consumersCount=4&autoOffsetReset=earliest&valueDeserializer=" + SERIALIZATION
-                        + "ByteArrayDeserializer")
-                .process(StockCamel::toHttp);
-        int routes = Integer.parseInt(arguments[3]);
+        RouteDefinition route = from(consumer(arguments[1])).process(StockCamel::toHttp);
+        int routes = arguments[0].equals("both") ? 1 : Integer.parseInt(arguments[3]);
         if (routes == 1) {
             route.to(arguments[2]);
-            return;
-        }
-        ChoiceDefinition choice = route.choice();
-        for (int n = 0; n < routes; n++) {
-            choice.when(header("ce-type").isEqualTo(Orders.type(n))).to(arguments[2] + "/" + n);
+        } else if (arguments[0].equals("multicast")) {
+            route.multicast()
+                    .to(IntStream.range(0, routes)
+                            .mapToObj(n -> arguments[2] + "/" + n)
+                            .toArray(String[]::new));
+        } else {
+            ChoiceDefinition choice = route.choice();
+            for (int n = 0; n < routes; n++) {
+                choice.when(header("ce-type").isEqualTo(Orders.type(n))).to(arguments[2] + "/" + n);
+            }
         }
     }
 

@@ -24,6 +24,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -162,6 +163,31 @@ class LauncherTest {
             flaky.assertKeysInOrder("/s");
             assertThat(steady.ids("/s")).hasSize(events).doesNotHaveDuplicates();
             assertThat(bus.output()).doesNotContain("dead-lettered");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"local", "kafka"})
+    void sigtermUnderLoadLosesAndRepeatsNothing(String engine) {
+        int events = 6000;
+        try (Hook hook = new Hook()) {
+            hook.answer(call -> {
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(
+                        ThreadLocalRandom.current().nextInt(10)));
+                return 204;
+            });
+            Path config = config(engine, subscription("s", hook.url("/s")));
+            for (int life = 1; life <= 3; life++) {
+                try (Child bus = run(config).awaitOutput("is ready")) {
+                    Publishers.publishRange(url, life == 1 ? 0 : events, events);
+                    hook.awaitAccepted("/s", life == 3 ? events : life * 500);
+                    bus.stop();
+                    assertThat(bus.output()).doesNotContain("WARN", "ERROR");
+                }
+            }
+
+            assertThat(hook.ids("/s")).hasSize(events).doesNotHaveDuplicates();
+            hook.assertKeysInOrder("/s");
         }
     }
 

@@ -52,6 +52,8 @@ class SqsQueueTest {
         assertThat(message.body()).isEqualTo(event);
         assertThat(SqsServer.attributes(message))
                 .isEqualTo(Map.of(
+                        "format",
+                        "1",
                         "namespace",
                         "default",
                         "subscription",
@@ -77,7 +79,7 @@ class SqsQueueTest {
         for (byte[] body :
                 List.of("\"\uFFFF\"".getBytes(UTF_8), new byte[] {'"', (byte) 0xED, (byte) 0xA0, (byte) 0x80, '"'})) {
             Message message = store(body).get(0);
-            assertThat(SqsServer.attributes(message)).hasSize(10).containsEntry("encoding", "base64");
+            assertThat(SqsServer.attributes(message)).hasSize(10).containsEntry("format", "1/base64");
             assertThat(Base64.getDecoder().decode(message.body())).isEqualTo(body);
         }
     }
@@ -91,7 +93,7 @@ class SqsQueueTest {
         JsonNode manifest = new ObjectMapper()
                 .readTree(messages.stream()
                         .filter(message ->
-                                "parts".equals(SqsServer.attributes(message).get("encoding")))
+                                "1/parts".equals(SqsServer.attributes(message).get("format")))
                         .findFirst()
                         .orElseThrow()
                         .body());
@@ -110,7 +112,7 @@ class SqsQueueTest {
 
         List<SqsMessages.Message> small = SqsMessages.of(letter(body), SqsMessages.LEAST_SIZE);
         assertThat(small).allMatch(message -> message.size() <= SqsMessages.LEAST_SIZE);
-        assertThat(small.get(small.size() - 1).attributes()).containsEntry("encoding", "parts");
+        assertThat(small.get(small.size() - 1).attributes()).containsEntry("format", "1/parts");
     }
 
     @Test

@@ -167,6 +167,14 @@ class ClaimsTest {
     }
 
     @Test
+    void anOldInstanceThatRestartsPassesOverNothing() {
+        instance(starting("a", 9));
+        settle(instance(starting("a", 2)), 4, 4);
+
+        assertThat(claim(instance(starting("a", 9))).head()).isEqualTo(Position.of(4));
+    }
+
+    @Test
     void takingTheStreamAwayPassesOverNothing() {
         settle(instance(starting("a", 0)), 4, 4);
 

@@ -3,6 +3,7 @@ package dev.serai.delivery;
 import static dev.serai.delivery.Simulation.DEFAULT_POLICY;
 import static dev.serai.delivery.Simulation.subscription;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import dev.serai.catalog.Subscription;
 import dev.serai.delivery.subscriber.Reply;
@@ -14,20 +15,30 @@ import java.util.List;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
 
 class DetachTest {
     private static final long BUDGET = 64_000_000;
 
-    static IntStream seeds() {
-        return IntStream.range(0, 150);
+    @Test
+    void everyEventIsSettledAndInOrderWhateverSubscribersQueueAndOwnersDo() {
+        simulate(0, 100);
     }
 
-    @ParameterizedTest
-    @MethodSource("seeds")
-    void everyEventIsSettledOnceAndInOrderWhateverSubscribersAndQueueDo(int seed) {
+    @Test
+    @Tag("slow")
+    void theSameHoldsForThousandsOfSeeds() {
+        simulate(100, Integer.getInteger("seeds", 2000));
+    }
+
+    private static void simulate(int firstSeed, int endSeed) {
+        IntStream.range(firstSeed, endSeed)
+                .forEach(seed ->
+                        assertThatCode(() -> simulate(seed)).as("seed %d", seed).doesNotThrowAnyException());
+    }
+
+    private static void simulate(int seed) {
         Random random = new Random(seed);
         RetryPolicy noBreaker = new RetryPolicy(2, null, DEFAULT_POLICY.backoffDuration(), null);
         List<Subscription> subscriptions = IntStream.range(0, random.nextInt(1, 6))
@@ -57,6 +68,9 @@ class DetachTest {
             for (int count = random.nextInt(80); count > 0; count--) {
                 bus.append("k" + random.nextInt(keys), ordinal -> random.nextInt(4) > 0);
                 bus.runFor(Duration.ofMillis(random.nextInt(3)));
+            }
+            if (random.nextInt(12) == 0) {
+                bus.handOver(0);
             }
             bus.runFor(Duration.ofMillis(random.nextInt(4000)));
         }

@@ -117,19 +117,7 @@ final class Simulation implements Partition.Source {
         }
         for (int i = 0; i < partitionCount; i++) {
             logs.add(new ArrayList<>());
-            partitions.add(new Partition(String.valueOf(i), this, scheduler, Position.of(0), Position.of(0)));
-            partitions
-                    .get(i)
-                    .seat(IntStream.rangeClosed(0, subscriptions.size())
-                            .mapToObj(window -> new Seat(
-                                    window == subscriptions.size()
-                                            ? Roster.MALFORMED
-                                            : subscriptions.get(window).key(),
-                                    window,
-                                    Position.of(0),
-                                    false,
-                                    null))
-                            .toList());
+            partitions.add(claim(i, Map.of()));
         }
     }
 
@@ -198,14 +186,7 @@ final class Simulation implements Partition.Source {
                 entries.size(), key, partition, Position.of(logs.get(partition).size()), matches);
         entries.add(entry);
         logs.get(partition).add(entry);
-        for (Subscription subscription : matches) {
-            owed.get(ordinal(subscription)).get(partition).put(entry.position(), entry);
-            lanes.computeIfAbsent(orderedBy(subscription, entry), unused -> new ArrayDeque<>())
-                    .add(entry.id());
-        }
-        if (matches.isEmpty()) {
-            owed.get(subscriptions.size()).get(partition).put(entry.position(), entry);
-        }
+        owe(entry, window -> true);
         loop.execute(this::readHead);
     }
 
@@ -217,6 +198,55 @@ final class Simulation implements Partition.Source {
         loop.runFor(time);
         partitions.forEach(
                 partition -> Optional.ofNullable(partition.changedCheckpoints()).ifPresent(at -> check(partition, at)));
+    }
+
+    /** Loses one partition and claims it again. All that lies past a checkpoint is owed once more. */
+    void handOver(int index) {
+        partitions.get(index).stopReading();
+        owned = false;
+        runFor(Duration.ofSeconds(31));
+        Map<Long, Position> saved = partitions.get(index).close();
+        check(partitions.get(index), saved);
+        for (Entry entry : logs.get(index)) {
+            entry.matches()
+                    .forEach(subscription ->
+                            lanes.get(orderedBy(subscription, entry)).remove(entry.id()));
+        }
+        logs.get(index).forEach(entry -> owe(entry, window -> !entry.position().isBefore(saved.get((long) window))));
+        partitions.set(index, claim(index, saved));
+        owned = true;
+        loop.execute(this::readHead);
+    }
+
+    private Partition claim(int index, Map<Long, Position> saved) {
+        List<Seat> seats = IntStream.rangeClosed(0, subscriptions.size())
+                .mapToObj(window -> new Seat(
+                        window == subscriptions.size()
+                                ? Roster.MALFORMED
+                                : subscriptions.get(window).key(),
+                        window,
+                        saved.getOrDefault((long) window, Position.of(0)),
+                        false,
+                        null))
+                .toList();
+        Position head = new Claims.Resume(seats, Position.of(0)).head();
+        heads[index] = (int) head.offset();
+        Partition partition = new Partition(String.valueOf(index), this, scheduler, head, Position.of(0));
+        partition.seat(seats);
+        return partition;
+    }
+
+    private void owe(Entry entry, IntPredicate toWindow) {
+        for (Subscription subscription : entry.matches()) {
+            if (toWindow.test(ordinal(subscription))) {
+                owed.get(ordinal(subscription)).get(entry.partition()).put(entry.position(), entry);
+                lanes.computeIfAbsent(orderedBy(subscription, entry), unused -> new ArrayDeque<>())
+                        .add(entry.id());
+            }
+        }
+        if (entry.matches().isEmpty() && toWindow.test(subscriptions.size())) {
+            owed.get(subscriptions.size()).get(entry.partition()).put(entry.position(), entry);
+        }
     }
 
     int unsettled(int window) {

@@ -5,12 +5,14 @@ import static org.awaitility.Awaitility.await;
 
 import dev.serai.event.Event;
 import dev.serai.testing.Events;
+import java.math.BigInteger;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -233,5 +235,18 @@ public abstract class LogContract {
                 owned.removeAll(partitions);
             }
         };
+    }
+
+    @Test
+    void theStateHoldsTheCheckpointOfTenThousandSubscriptionsThatAllStandApart() {
+        Random random = new Random(1);
+        String value = IntStream.range(0, 10_000)
+                .mapToObj(
+                        n -> "\"49590338271490256608559692538361571" + new BigInteger(70, random) + "+\":\"" + n + "\"")
+                .collect(Collectors.joining(","));
+
+        assertThat(log().state().write(Map.of("large", new State.Entry(value, 0))))
+                .containsExactly("large");
+        assertThat(log().state().get("large").value().equals(value)).isTrue();
     }
 }

@@ -123,7 +123,7 @@ public final class Reference {
                 Optional.ofNullable(field.getAnnotation(Default.class))
                         .ifPresent(fallback -> described.set(
                                 "default",
-                                Yaml.plain(Yaml.parse(fallback.value()).get(0))));
+                                Yaml.plain(Yaml.parse(fallback.value()).next())));
                 if (isRequired(field)) {
                     object.withArrayProperty("required").add(field.getName());
                 }

@@ -44,6 +44,11 @@ public interface Broker extends AutoCloseable {
 
     void stop();
 
+    /** Without a chance to finish anything. */
+    default void kill() {
+        stop();
+    }
+
     void start();
 
     @Override

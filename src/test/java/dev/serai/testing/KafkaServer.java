@@ -33,21 +33,28 @@ public final class KafkaServer implements Broker {
     private static KafkaServer shared;
 
     private final int port;
+    private final int advertised;
     private final Path folder;
     private final String classPath = Servers.classPath("kafka");
     private Child process;
 
     public KafkaServer(Path parent, int port) {
+        this(parent, port, port);
+    }
+
+    /** Its clients come by way of the second port. */
+    public KafkaServer(Path parent, int port, int advertised) {
         this.port = port;
+        this.advertised = advertised;
         folder = Servers.scratch(parent, "kafka");
         int controller = Child.freePort();
         try {
-            Files.writeString(
-                    folder.resolve("server.properties"), """
+            Files.writeString(folder.resolve("server.properties"), """
                     process.roles=broker,controller
                     node.id=1
                     controller.quorum.voters=1@127.0.0.1:%2$d
                     listeners=PLAINTEXT://127.0.0.1:%1$d,CONTROLLER://127.0.0.1:%2$d
+                    advertised.listeners=PLAINTEXT://127.0.0.1:%4$d
                     controller.listener.names=CONTROLLER
                     log.dirs=%3$s
                     auto.create.topics.enable=false
@@ -58,7 +65,8 @@ public final class KafkaServer implements Broker {
                     transaction.state.log.num.partitions=1
                     group.initial.rebalance.delay.ms=0
                     log.segment.delete.delay.ms=0
-                    """.formatted(port, controller, folder.resolve("logs")));
+                    """.formatted(
+                            port, controller, folder.resolve("logs"), advertised));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -76,7 +84,7 @@ public final class KafkaServer implements Broker {
     }
 
     public String brokers() {
-        return "127.0.0.1:" + port;
+        return "127.0.0.1:" + advertised;
     }
 
     public String uri(String topic) {
@@ -96,6 +104,11 @@ public final class KafkaServer implements Broker {
     @Override
     public void stop() {
         process.stop();
+        process.close();
+    }
+
+    @Override
+    public void kill() {
         process.close();
     }
 

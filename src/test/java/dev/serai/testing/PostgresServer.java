@@ -58,6 +58,6 @@ public final class PostgresServer {
                 "-D",
                 folder.resolve("data").toString());
         Collections.addAll(command, arguments);
-        return new Child(command, Map.of("LC_ALL", "C"), Servers.HOME.resolve(program + ".log"));
+        return new Child(command, Map.of("LC_ALL", "C"), Servers.HOME.resolve(program + "-" + port + ".log"));
     }
 }

@@ -2,8 +2,10 @@ package dev.serai.testing;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +21,11 @@ public final class Servers {
     private Servers() {}
 
     /** Resolves {@code src/test/servers/NAME.xml} with Maven, unless that was done since the file last changed. */
-    public static synchronized String classPath(String name) {
+    public static String classPath(String name) {
+        return alone(() -> resolve(name));
+    }
+
+    private static String resolve(String name) {
         Path pom = Path.of("src/test/servers", name + ".xml");
         Path resolved = HOME.resolve(name + ".classpath");
         try {
@@ -48,7 +54,11 @@ public final class Servers {
         return program(name, name);
     }
 
-    static synchronized String program(String name, String debianPackage) {
+    static String program(String name, String debianPackage) {
+        return alone(() -> installed(name, debianPackage));
+    }
+
+    private static String installed(String name, String debianPackage) {
         if (find(name).isEmpty()) {
             install(debianPackage);
         }
@@ -56,17 +66,32 @@ public final class Servers {
     }
 
     /** A file of a Debian package that keeps each version in a folder of its own, installed if it is missing. */
-    static synchronized Path debianFolder(String name, Path versions, String file) {
+    static Path debianFolder(String name, Path versions, String file) {
         Supplier<Optional<Path>> newest =
                 () -> Stream.ofNullable(versions.toFile().listFiles())
                         .flatMap(Stream::of)
                         .map(version -> version.toPath().resolve(file))
                         .filter(Files::exists)
                         .max(Comparator.naturalOrder());
-        if (newest.get().isEmpty()) {
-            install(name);
+        return alone(() -> {
+            if (newest.get().isEmpty()) {
+                install(name);
+            }
+            return newest.get().orElseThrow();
+        });
+    }
+
+    /** The tests run in several JVMs, of which one at a time may install. */
+    private static synchronized <T> T alone(Supplier<T> work) {
+        try (FileChannel lock = FileChannel.open(
+                Files.createDirectories(HOME).resolve("install.lock"),
+                StandardOpenOption.CREATE,
+                StandardOpenOption.WRITE)) {
+            lock.lock();
+            return work.get();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-        return newest.get().orElseThrow();
     }
 
     private static void install(String name) {
@@ -79,7 +104,11 @@ public final class Servers {
     }
 
     /** Installs {@code src/test/servers/package.json} with npm, unless that was done since the file last changed. */
-    static synchronized Path nodeModules() {
+    static Path nodeModules() {
+        return alone(() -> installModules());
+    }
+
+    private static Path installModules() {
         Path packages = Path.of("src/test/servers/package.json");
         Path folder = HOME.resolve("node");
         Path installed = folder.resolve("installed.json");
@@ -87,7 +116,7 @@ public final class Servers {
             if (!Files.exists(installed) || Files.mismatch(installed, packages) >= 0) {
                 Files.write(Files.createDirectories(folder).resolve("package.json"), Files.readAllBytes(packages));
                 List<String> command = List.of(
-                        program("npm"),
+                        installed("npm", "npm"),
                         "install",
                         "--prefix",
                         folder.toString(),

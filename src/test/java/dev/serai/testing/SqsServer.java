@@ -38,7 +38,7 @@ public final class SqsServer {
         Child.java(
                         classPath,
                         List.of("-Xmx256m", "-XX:TieredStopAtLevel=1", Main.class.getName(), String.valueOf(port)),
-                        Servers.HOME.resolve("elasticmq.log"))
+                        Servers.HOME.resolve("elasticmq-" + port + ".log"))
                 .awaitPort(port);
     }
 

@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.camel.Exchange;
 import org.apache.camel.ExchangePropertyKey;
+import org.apache.camel.model.Model;
 import org.apache.camel.model.OnExceptionDefinition;
 import org.apache.camel.model.RouteDefinition;
 
@@ -73,20 +74,19 @@ public final class RouteReplies {
                 : Reply.error(why);
     }
 
-    /**
-     * The exchange does not tell a {@code continued} of the host's from a {@code doCatch}, so the route's definition must.
-     * One without steps does not even say in which route it was.
-     */
+    /** The exchange does not tell a {@code continued} of the host's from a {@code doCatch}, so the route's definition must. */
     private static boolean mayHaveContinued(Exchange exchange) {
-        Object id = exchange.getProperty(ExchangePropertyKey.FAILURE_ROUTE_ID);
-        return exchange.getContext().getRoutes().stream()
-                .filter(route -> id == null || id.equals(route.getId()))
-                .flatMap(route -> route.getRoute() instanceof RouteDefinition definition
-                        ? definition.getOutputs().stream()
-                        : Stream.empty())
-                .anyMatch(step -> step instanceof OnExceptionDefinition handler
-                        && !handler.isRouteScoped()
-                        && (handler.getContinued() != null || handler.getContinuedPolicy() != null));
+        RouteDefinition route = exchange.getProperty(ExchangePropertyKey.FAILURE_ROUTE_ID) instanceof String id
+                ? exchange.getContext()
+                        .getCamelContextExtension()
+                        .getContextPlugin(Model.class)
+                        .getRouteDefinition(id)
+                : null;
+        return route != null
+                && route.getOutputs().stream()
+                        .anyMatch(step -> step instanceof OnExceptionDefinition handler
+                                && !handler.isRouteScoped()
+                                && (handler.getContinued() != null || handler.getContinuedPolicy() != null));
     }
 
     private static Stream<Throwable> causes(Throwable failure) {

@@ -53,7 +53,7 @@ final class KafkaClients {
     }
 
     /** A member of the group that shares the partitions. */
-    Consumer<byte[], byte[]> member(String group) {
+    Consumer<byte[], byte[]> member(String group, Ration ration) {
         Properties properties = consumerProperties(Map.of(
                 ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG,
                 (int) Head.LEASE.toMillis(),
@@ -74,16 +74,18 @@ final class KafkaClients {
                 ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
                 CooperativeStickyAssignor.class.getName()));
         properties.put(ConsumerConfig.GROUP_ID_CONFIG, group);
+        ration.installIn(properties);
         return consumer(properties);
     }
 
     /** A consumer in no group, which is only asked for records that exist. */
-    Consumer<byte[], byte[]> reader() {
+    Consumer<byte[], byte[]> reader(Ration ration) {
         Properties properties = consumerProperties(Map.of(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 2000));
         properties.put(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 5);
         properties.put(ConsumerConfig.FETCH_MIN_BYTES_CONFIG, 1);
         properties.remove(ConsumerConfig.GROUP_ID_CONFIG);
         properties.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
+        ration.installIn(properties);
         return consumer(properties);
     }
 
@@ -140,7 +142,7 @@ final class KafkaClients {
         properties.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
         properties.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
         properties.put(ConsumerConfig.KEY_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
-        properties.put(ConsumerConfig.VALUE_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
+
         return properties;
     }
 

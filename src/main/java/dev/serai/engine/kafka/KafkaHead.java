@@ -28,14 +28,15 @@ import org.slf4j.LoggerFactory;
 final class KafkaHead implements Head, ConsumerRebalanceListener {
     private static final Logger LOG = LoggerFactory.getLogger(KafkaHead.class);
 
+    private final Ration ration = new Ration();
     private final Consumer<byte[], byte[]> consumer;
     private final Listener listener;
 
     /** The open partitions, each with the offset that its last batch ended at. */
     private final Map<TopicPartition, Long> open = new HashMap<>();
 
-    KafkaHead(Consumer<byte[], byte[]> consumer, KafkaAddress address, Listener listener) {
-        this.consumer = consumer;
+    KafkaHead(KafkaClients clients, String group, KafkaAddress address, Listener listener) {
+        this.consumer = clients.member(group, ration);
         this.listener = listener;
         if (address.pattern() != null) {
             consumer.subscribe(address.pattern(), this);
@@ -54,7 +55,7 @@ final class KafkaHead implements Head, ConsumerRebalanceListener {
 
     @Override
     public List<Batch> poll(Duration wait) {
-        ConsumerRecords<byte[], byte[]> polled = consumer.poll(wait);
+        ConsumerRecords<byte[], byte[]> polled = ration.poll(consumer, wait);
         List<Batch> batches = new ArrayList<>();
         for (Map.Entry<TopicPartition, Long> partition : open.entrySet()) {
             List<ConsumerRecord<byte[], byte[]>> fetched = polled.records(partition.getKey());

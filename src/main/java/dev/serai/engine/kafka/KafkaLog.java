@@ -42,7 +42,7 @@ final class KafkaLog implements Log {
         this.topics = new KafkaTopics(clients);
         this.singles = new KafkaAppender(clients, topics);
         this.batches = new KafkaTransactions(clients, topics, group);
-        this.ranges = new Ranges(() -> new KafkaScan(clients.reader()));
+        this.ranges = new Ranges(() -> new KafkaScan(clients));
     }
 
     @Override
@@ -91,7 +91,7 @@ final class KafkaLog implements Log {
 
     @Override
     public Head follow(Head.Listener listener) {
-        return new KafkaHead(clients.member(group), address, listener);
+        return new KafkaHead(clients, group, address, listener);
     }
 
     @Override

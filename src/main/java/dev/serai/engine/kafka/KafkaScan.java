@@ -15,11 +15,12 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Reads a partition with a consumer in no group. */
 final class KafkaScan implements Scan {
+    private final Ration ration = new Ration();
     private final Consumer<byte[], byte[]> consumer;
     private TopicPartition partition = new TopicPartition("", 0);
 
-    KafkaScan(Consumer<byte[], byte[]> consumer) {
-        this.consumer = consumer;
+    KafkaScan(KafkaClients clients) {
+        this.consumer = clients.reader(ration);
     }
 
     @Override
@@ -32,7 +33,7 @@ final class KafkaScan implements Scan {
     @Override
     public Batch next(Duration wait) {
         try {
-            List<LogRecord> records = consumer.poll(wait).records(partition).stream()
+            List<LogRecord> records = ration.poll(consumer, wait).records(partition).stream()
                     .map(KafkaRecords::read)
                     .toList();
             return new Batch(KafkaRecords.name(partition), records, Position.of(consumer.position(partition)));

@@ -42,6 +42,7 @@ import org.jspecify.annotations.Nullable;
 final class KafkaState implements State, AutoCloseable {
     private final TopicPartition partition;
     private final KafkaClients clients;
+    private final Ration ration = new Ration();
     private final Consumer<byte[], byte[]> consumer;
     private final Map<String, Entry> entries = new HashMap<>();
     private final Set<String> endInLoser = new HashSet<>();
@@ -50,7 +51,7 @@ final class KafkaState implements State, AutoCloseable {
     private KafkaState(String topic, KafkaClients clients) {
         this.partition = new TopicPartition(topic, 0);
         this.clients = clients;
-        consumer = clients.reader();
+        consumer = clients.reader(ration);
         consumer.assign(List.of(partition));
         consumer.seekToBeginning(List.of(partition));
     }
@@ -127,7 +128,7 @@ final class KafkaState implements State, AutoCloseable {
 
     private Iterable<ConsumerRecord<byte[], byte[]>> poll() {
         try {
-            return consumer.poll(Duration.ofMillis(100));
+            return ration.poll(consumer, Duration.ofMillis(100));
         } catch (OffsetOutOfRangeException replaced) {
             entries.clear();
             endInLoser.clear();

@@ -1,13 +1,20 @@
 package dev.serai.engine.kinesis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.serai.engine.State;
 import dev.serai.engine.UnusableEngineException;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+import software.amazon.awssdk.core.SdkBytes;
 import software.amazon.awssdk.services.dynamodb.model.AttributeDefinition;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 import software.amazon.awssdk.services.dynamodb.model.BillingMode;
@@ -33,6 +40,9 @@ final class DynamoState implements State {
                     .attributeName("key")
                     .keyType(KeyType.RANGE)
                     .build());
+
+    /** An item may have 400 KB. The checkpoint of thousands of subscriptions has more, unless it is compressed. */
+    private static final int LONGEST_TEXT = 64 << 10;
 
     private final Aws aws;
     private final AttributeValue scope;
@@ -80,7 +90,7 @@ final class DynamoState implements State {
                 .collect(Collectors.toMap(
                         item -> field(item, "key").s(),
                         item -> new Entry(
-                                field(item, "value").s(),
+                                unpack(field(item, "value")),
                                 Long.parseLong(field(item, "version").n()))));
     }
 
@@ -101,7 +111,7 @@ final class DynamoState implements State {
                         "key",
                         AttributeValue.fromS(key),
                         "value",
-                        AttributeValue.fromS(entry.value()),
+                        pack(entry.value()),
                         "version",
                         version(entry.written())))
                 .expressionAttributeNames(Map.of("#v", "version"))
@@ -140,5 +150,29 @@ final class DynamoState implements State {
 
     private static AttributeValue field(Map<String, AttributeValue> item, String name) {
         return requireNonNull(item.get(name), name);
+    }
+
+    private static AttributeValue pack(String value) {
+        if (value.length() <= LONGEST_TEXT) {
+            return AttributeValue.fromS(value);
+        }
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (GZIPOutputStream out = new GZIPOutputStream(bytes)) {
+            out.write(value.getBytes(UTF_8));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return AttributeValue.fromB(SdkBytes.fromByteArrayUnsafe(bytes.toByteArray()));
+    }
+
+    private static String unpack(AttributeValue value) {
+        if (value.b() == null) {
+            return value.s();
+        }
+        try (GZIPInputStream in = new GZIPInputStream(value.b().asInputStream())) {
+            return new String(in.readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }

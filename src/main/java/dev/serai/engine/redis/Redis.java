@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.engine.AppendException;
 import dev.serai.engine.Log;
+import dev.serai.event.Excerpt;
 import dev.serai.resource.EndpointUri;
 import java.time.Duration;
 import java.util.List;
@@ -101,7 +102,18 @@ final class Redis implements AutoCloseable {
         byte[][] all = Stream.concat(keys.stream(), arguments.stream())
                 .map(Redis::bytes)
                 .toArray(byte[][]::new);
-        return requireNonNull(connection.scriptingCommands().eval(bytes(script), ReturnType.MULTI, keys.size(), all));
+        try {
+            return requireNonNull(
+                    connection.scriptingCommands().eval(bytes(script), ReturnType.MULTI, keys.size(), all));
+        } catch (RuntimeException e) {
+            // After a failover the old primary still answers the pool's test. Only a new connection finds its
+            // successor.
+            if (Excerpt.of(e).contains("READONLY")
+                    && connection.getNativeConnection() instanceof redis.clients.jedis.Jedis client) {
+                client.disconnect();
+            }
+            throw e;
+        }
     }
 
     static byte[] bytes(Object value) {

@@ -2,6 +2,7 @@ package dev.serai.engine.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.serai.engine.Batch;
 import dev.serai.engine.Log;
@@ -9,14 +10,21 @@ import dev.serai.engine.LogContract;
 import dev.serai.engine.Position;
 import dev.serai.engine.PositionGoneException;
 import dev.serai.event.Event;
+import dev.serai.resource.EndpointUri;
+import dev.serai.resource.EngineSpec;
+import dev.serai.testing.Child;
 import dev.serai.testing.Events;
 import dev.serai.testing.RedisServer;
+import dev.serai.testing.Relay;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.params.XAddParams;
 
@@ -87,6 +95,37 @@ class RedisLogTest extends LogContract {
         assertThat(log().read(stream, Position.of(0), log().ends().get(stream), 1000, 100 << 20)
                         .records())
                 .hasSizeBetween(1, 4);
+    }
+
+    @Test
+    void afterAFailoverItWritesToTheNewPrimary(@TempDir Path folder) throws IOException {
+        try (RedisServer first = new RedisServer(folder, Child.freePort(), "--repl-diskless-sync-delay", "0");
+                RedisServer second = new RedisServer(
+                        folder, Child.freePort(), "--replicaof", "127.0.0.1", String.valueOf(first.port()));
+                Jedis old = first.client();
+                Jedis successor = second.client();
+                Relay name = new Relay(first.port());
+                Log log = new RedisAdapter()
+                        .log(
+                                "bus",
+                                "main",
+                                EngineSpec.of(
+                                        new EndpointUri("spring-redis://127.0.0.1:" + name.port()), stream, false),
+                                new DefaultCamelContext())) {
+            log.prepare();
+            log.append(List.of(Events.parse(Events.keyed(1, "k")))).join();
+            await().ignoreExceptions().until(() -> successor.xlen(stream) == 1);
+            successor.replicaofNoOne();
+            old.replicaof("127.0.0.1", second.port());
+            name.retarget(second.port());
+
+            await().ignoreExceptions()
+                    .until(() -> log.append(List.of(Events.parse(Events.keyed(2, "k"))))
+                                    .join()
+                            == null);
+
+            assertThat(successor.xlen(stream)).isEqualTo(2);
+        }
     }
 
     private String add(Map<String, String> fields) {

@@ -1,0 +1,63 @@
+package dev.serai.chaos;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.serai.testing.Events;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class CheckerTest {
+    private final History history = new History(List.of(new History.Interest("s", "a", 1, false)));
+
+    @Test
+    void repeatsDeadLettersAndUnansweredRequestsKeepThePromise() {
+        History.Request late = sent("a", 2, History.Answer.UNKNOWN);
+        sent("a", 2, History.Answer.UNKNOWN);
+        History.Request acknowledged = sent("a", 3, History.Answer.ACKNOWLEDGED);
+        history.arrived("s", event(acknowledged, 4), true);
+        deliver(acknowledged, 5, 6, 5, 4);
+        deliver(late, 0, 1);
+
+        assertThat(history.check()).hasToString("5 deliveries, 1 repeats, 1 dead letters, no breach");
+    }
+
+    @Test
+    void eachKindOfBreachIsFound() {
+        deliver(sent("a", 3, History.Answer.ACKNOWLEDGED), 2, 1);
+        deliver(sent("a", 2, History.Answer.UNKNOWN), 3);
+        deliver(sent("b", 1, History.Answer.ACKNOWLEDGED), 5);
+        History.Request refused = sent("a", 1, History.Answer.REFUSED);
+        deliver(refused, 6, 99);
+        history.arrived("s", Events.tree("{\"id\":\"0\",\"data\":{}}"), false);
+
+        assertThat(history.check().breaches())
+                .isEqualTo(Map.of(
+                        Findings.Breach.LOST,
+                        1,
+                        Findings.Breach.OUT_OF_ORDER,
+                        1,
+                        Findings.Breach.TORN,
+                        1,
+                        Findings.Breach.CROSSED,
+                        1,
+                        Findings.Breach.INVENTED,
+                        3));
+    }
+
+    private History.Request sent(String namespace, int count, History.Answer answer) {
+        History.Request request = history.begin(namespace, namespace + "-key", count);
+        history.end(request, answer);
+        return request;
+    }
+
+    private void deliver(History.Request request, int... ids) {
+        IntStream.of(ids).forEach(id -> history.arrived("s", event(request, id), false));
+    }
+
+    private static JsonNode event(History.Request request, int id) {
+        return Events.tree("{\"id\":\"" + id + "\",\"data\":" + request.data(id) + "}");
+    }
+}

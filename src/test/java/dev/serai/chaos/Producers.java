@@ -1,0 +1,99 @@
+package dev.serai.chaos;
+
+import dev.serai.testing.Events;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+
+/** Publishers in two namespaces, each with keys of its own. None sends an event twice, so every repeat is the bus's. */
+final class Producers implements AutoCloseable {
+    private static final int COUNT = 8;
+    private static final int LARGEST_BATCH = 60;
+
+    private final HttpClient client =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+    private final List<CompletableFuture<Void>> running;
+    private final History history;
+    private final List<URI> instances;
+    private final long nanosPerEvent;
+    private volatile boolean stopping;
+
+    Producers(History history, List<URI> instances, int eventsPerSecond, Random seeds) {
+        this.history = history;
+        this.instances = instances;
+        this.nanosPerEvent = 1_000_000_000L * COUNT / eventsPerSecond;
+        running = IntStream.range(0, COUNT)
+                .mapToObj(n -> {
+                    Random random = new Random(seeds.nextLong());
+                    return CompletableFuture.runAsync(() -> produce(n, random), threads);
+                })
+                .toList();
+    }
+
+    /** Waits for the requests under way. */
+    @Override
+    public void close() {
+        stopping = true;
+        running.forEach(CompletableFuture::join);
+        threads.shutdown();
+    }
+
+    private void produce(int producer, Random random) {
+        String namespace = producer % 4 == 3 ? Resources.OTHER : Resources.MAIN;
+        while (!stopping) {
+            long began = System.nanoTime();
+            History.Request request = history.begin(
+                    namespace,
+                    "k" + producer + "-" + random.nextInt(40),
+                    random.nextBoolean() ? 1 : random.nextInt(2, LARGEST_BATCH));
+            history.end(request, send(request, instances.get(random.nextInt(instances.size()))));
+            LockSupport.parkNanos(began + request.count * nanosPerEvent - System.nanoTime());
+        }
+    }
+
+    private History.Answer send(History.Request request, URI instance) {
+        // Each event claims the namespace that it is not in.
+        String claimed = request.namespace.equals(Resources.MAIN) ? Resources.OTHER : Resources.MAIN;
+        String[] events = IntStream.range(request.first, request.first + request.count)
+                .mapToObj(id -> Events.structured(
+                        String.valueOf(id),
+                        id % Resources.TENTH == 0 ? "tenth" : "plain",
+                        "'serainamespace':'" + claimed + "','partitionkey':'" + request.key + "','data':"
+                                + request.data(id)))
+                .toArray(String[]::new);
+        try {
+            HttpResponse<String> response = client.send(
+                    HttpRequest.newBuilder(instance.resolve("/api/events/pub"))
+                            .header("Authorization", "Bearer " + Resources.token(request.namespace))
+                            .timeout(Duration.ofSeconds(3))
+                            .POST(HttpRequest.BodyPublishers.ofString(
+                                    events.length == 1 ? events[0] : Events.batch(events)))
+                            .build(),
+                    HttpResponse.BodyHandlers.ofString());
+            if (response.statusCode() == 202) {
+                return History.Answer.ACKNOWLEDGED;
+            }
+            if (response.statusCode() != 503 && response.statusCode() != 429) {
+                throw new AssertionError("a good request got " + response.body());
+            }
+            return response.statusCode() == 429 || response.body().contains("nothing was stored")
+                    ? History.Answer.REFUSED
+                    : History.Answer.UNKNOWN;
+        } catch (IOException e) {
+            return History.Answer.UNKNOWN;
+        } catch (InterruptedException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

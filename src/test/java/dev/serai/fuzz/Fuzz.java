@@ -1,0 +1,67 @@
+package dev.serai.fuzz;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.serai.testing.Child;
+import dev.serai.testing.Servers;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.awaitility.Awaitility;
+
+/**
+ * {@code make fuzz}: Jazzer on each of the {@link Targets} in turn, for as many seconds as the argument says. Inputs that
+ * fail, and those that reached new code, stay in {@code target/fuzz}.
+ */
+public final class Fuzz {
+    private Fuzz() {}
+
+    public static void main(String[] arguments) throws IOException {
+        Awaitility.setDefaultTimeout(Duration.ofHours(24));
+        boolean sound = true;
+        for (Map.Entry<String, List<String>> target : new TreeMap<>(Targets.SEEDS).entrySet()) {
+            Path folder = Path.of("target/fuzz", target.getKey());
+            Path corpus = Files.createDirectories(folder.resolve("corpus"));
+            for (String seed : target.getValue()) {
+                Files.writeString(corpus.resolve("seed" + seed.hashCode()), seed);
+            }
+            try (Child jazzer = Child.java(
+                    System.getProperty("java.class.path") + File.pathSeparator + Servers.classPath("jazzer"),
+                    List.of(
+                            "-Xmx256m",
+                            // No name resolves, and Jazzer takes any attempt to connect for a finding.
+                            "-Djdk.net.hosts.file="
+                                    + Files.writeString(folder.resolve("hosts"), "127.0.0.1 localhost\n"),
+                            "-Dorg.slf4j.simpleLogger.defaultLogLevel=off",
+                            "com.code_intelligence.jazzer.Jazzer",
+                            "--target_class=" + Targets.class.getName(),
+                            "--target_method=" + target.getKey(),
+                            "--instrumentation_includes=dev.serai.**:com.fasterxml.jackson.core.**",
+                            "--reproducer_path=" + folder,
+                            "--keep_going=10",
+                            "-artifact_prefix=" + folder + "/",
+                            "-timeout=10",
+                            "-max_total_time=" + (arguments.length == 0 ? "60" : arguments[0]),
+                            corpus.toString()),
+                    folder.resolve("jazzer.log"))) {
+                await().until(() -> !jazzer.isAlive());
+                boolean clean = jazzer.awaitExit() == 0 && !jazzer.output().contains("== Java Exception");
+                System.out.println(target.getKey() + ": "
+                        + (clean
+                                ? jazzer.output()
+                                        .lines()
+                                        .filter(line -> line.startsWith("Done"))
+                                        .findFirst()
+                                        .orElseThrow()
+                                : "see " + folder.resolve("jazzer.log")));
+                sound &= clean;
+            }
+        }
+        System.exit(sound ? 0 : 1);
+    }
+}

@@ -1,0 +1,156 @@
+package dev.serai.runtime;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.serai.deadletter.DeadLetterQueue;
+import dev.serai.deadletter.SqsQueue;
+import dev.serai.resource.EndpointUri;
+import dev.serai.testing.Cli;
+import dev.serai.testing.Events;
+import dev.serai.testing.Hook;
+import dev.serai.testing.Installed;
+import dev.serai.testing.Servers;
+import dev.serai.testing.SqsServer;
+import dev.serai.testing.TestBus;
+import dev.serai.testing.Yamls;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.Statement;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.camel.impl.DefaultCamelContext;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
+
+/**
+ * What a release has stored, every later one must open. The folders in {@code src/test/formats} were written by the launcher, and
+ * never change: a new format gets a new folder.
+ */
+class StoredFormatsTest {
+    private static final Path FIXTURE = Path.of("src/test/formats/1");
+
+    @TempDir
+    Path folder;
+
+    private Clock then;
+
+    @BeforeEach
+    void copy() throws IOException {
+        Installed.copy(FIXTURE.resolve("data"), folder.resolve("data"));
+        then = Clock.offset(Clock.systemUTC(), Duration.between(Instant.now(), Instant.parse("2027-01-04T00:00:00Z")));
+    }
+
+    @Test
+    void aDataFolderOpensWhole() throws Exception {
+        try (Hook hook = new Hook();
+                TestBus bus = new TestBus(
+                                folder,
+                                Yamls.subscription("paused", hook.url("/paused"))
+                                        + Yamls.subscription("once", hook.url("/once"))
+                                        + Yamls.subscription("failing", hook.url("/failing")))
+                        .clock(then)
+                        .start()
+                        .awaitReady()) {
+            assertThat(bus.status("paused").toString()).contains("\"paused\"");
+            assertThat(bus.get("/api/resources/v1/subscriptions/applied")
+                            .at("/spec/types/0")
+                            .asText())
+                    .isEqualTo("none");
+            assertThat(bus.get("/api/runs?subscription=once").get("items")).hasSize(3);
+            assertThat(bus.get("/api/events?since=30d").findValuesAsText("id")).containsExactly("1", "2", "3");
+
+            bus.command("paused", "resume");
+            assertThat(hook.awaitAccepted("/paused", 2))
+                    .extracting(call -> Events.dataText(call.event()))
+                    .containsExactly("{\"n\":2}", "{\"n\":3}");
+            bus.publish(Events.structured("again", "t", "'subject':'k','idempotencykey':'key-3','data':{'n':3}"));
+            bus.publish(Events.structured("new", "t", "'subject':'k'"));
+            assertThat(hook.awaitAccepted("/once", 1)).extracting(Hook.Call::id).containsExactly("new");
+            assertThat(Cli.on(bus.url(), "dlq", "repair", "--subscription", "failing")
+                            .exit())
+                    .isZero();
+            assertThat(hook.ids("/failing")).contains("1", "2", "3");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"store.db", "engines/local.db"})
+    void aNewerFileIsRefusedUntouched(String name) throws Exception {
+        Path file = folder.resolve("data").resolve(name);
+        try (Connection database = DriverManager.getConnection("jdbc:sqlite:" + file);
+                Statement statement = database.createStatement()) {
+            statement.execute("PRAGMA user_version = 1000");
+        }
+        byte[] before = Files.readAllBytes(file);
+
+        assertThatThrownBy(() -> new TestBus(folder, "").start())
+                .hasStackTraceContaining("run the newer Serai that wrote it");
+
+        assertThat(file).hasBinaryContent(before);
+    }
+
+    @Test
+    @Tag("slow")
+    void lettersInSqsOpenAndANewerOneStays() throws IOException {
+        SqsServer sqs = SqsServer.shared();
+        String queue = Servers.uniqueName("letters");
+        String url =
+                sqs.client().createQueue(request -> request.queueName(queue)).queueUrl();
+        for (String line : Files.readAllLines(FIXTURE.resolve("sqs.jsonl"))) {
+            send(url, Events.tree(line));
+        }
+        send(url, Events.tree(Events.json("{'body':'?','attributes':{'format':'2','reason':'rejected'}}")));
+
+        List<DeadLetterQueue.Stored> letters = new ArrayList<>();
+        try (SqsQueue opened =
+                        new SqsQueue(new EndpointUri(SqsServer.uri(queue, sqs.port())), new DefaultCamelContext());
+                DeadLetterQueue.Scan scan = opened.scan(Instant.now().plus(Duration.ofDays(10_000)))) {
+            for (var some = scan.next(); !some.isEmpty(); some = scan.next()) {
+                letters.addAll(some);
+                scan.delete(some.stream().map(DeadLetterQueue.Stored::id).toList());
+            }
+            assertThat(scan.whyIncomplete()).contains("1 letters have a newer format");
+        }
+
+        assertThat(letters)
+                .extracting(stored ->
+                        Events.parse(new String(stored.letter().body(), UTF_8)).getId())
+                .containsExactlyInAnyOrder("plain", "odd", "large");
+        assertThat(letters)
+                .allSatisfy(stored -> assertThat(stored.letter().subscription()).isEqualTo("failing"));
+        assertThat(sqs.take(queue))
+                .singleElement()
+                .satisfies(left -> assertThat(left.body()).isEqualTo("?"));
+    }
+
+    private static void send(String url, JsonNode message) {
+        SqsServer.shared()
+                .client()
+                .sendMessage(request -> request.queueUrl(url)
+                        .messageBody(message.get("body").asText())
+                        .messageAttributes(message.get("attributes")
+                                .propertyStream()
+                                .collect(Collectors.toMap(
+                                        Map.Entry::getKey,
+                                        each -> MessageAttributeValue.builder()
+                                                .dataType("String")
+                                                .stringValue(each.getValue().asText())
+                                                .build()))));
+    }
+}
