@@ -49,8 +49,16 @@ public final class Runs {
 
     /** Never blocks. */
     public CompletableFuture<?> keep(List<Run> runs) {
+        // In one order, or two instances that write the same slots would deadlock.
+        List<Map.Entry<String, Run>> rows = runs.stream()
+                .map(run -> Map.entry(slot(run), run))
+                .sorted(Map.Entry.<String, Run>comparingByKey()
+                        .thenComparing(row -> row.getValue().namespace())
+                        .thenComparing(row -> row.getValue().subscription()))
+                .toList();
         return store.write(sql -> {
-            for (Run run : runs) {
+            for (Map.Entry<String, Run> row : rows) {
+                Run run = row.getValue();
                 sql.update(
                         """
                         INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (namespace, subscription, slot) DO UPDATE SET
@@ -59,7 +67,7 @@ public final class Runs {
                             started = excluded.started, ended = excluded.ended""",
                         run.namespace(),
                         run.subscription(),
-                        slot(run),
+                        row.getKey(),
                         brief(run.eventId()),
                         brief(run.source()),
                         brief(run.type()),

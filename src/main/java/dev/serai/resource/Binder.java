@@ -44,7 +44,7 @@ final class Binder {
     /** A record with the defaults of its declaration for what the YAML leaves out. */
     static <T> T defaults(Class<T> type, String yaml) {
         Binder binder = new Binder(new Source(Path.of(""), Reach.ANYWHERE, new ArrayList<>()), Placeholders.NONE);
-        return requireNonNull(binder.bind(Yaml.parse(yaml).next(), type, ""));
+        return requireNonNull(binder.bind(Yaml.documents(yaml).findFirst().orElseThrow(), type, ""));
     }
 
     /** Names the document's kind, so that a misplaced field can be pointed to its place. */

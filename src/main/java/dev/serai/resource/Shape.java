@@ -82,10 +82,12 @@ final class Shape {
                 component.getName(),
                 component.getGenericType(),
                 component.getAnnotatedType().isAnnotationPresent(Nullable.class),
-                fallback == null ? null : Yaml.parse(fallback.value()).next(),
+                fallback == null
+                        ? null
+                        : Yaml.documents(fallback.value()).findFirst().orElseThrow(),
                 fallback == null || fallback.cloudStreams().isEmpty()
                         ? null
-                        : Yaml.parse(fallback.cloudStreams()).next(),
+                        : Yaml.documents(fallback.cloudStreams()).findFirst().orElseThrow(),
                 component.getAnnotation(Range.class),
                 component.getAnnotatedType() instanceof AnnotatedParameterizedType generic
                         && Stream.of(generic.getAnnotatedActualTypeArguments())

@@ -12,6 +12,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 
 /**
@@ -38,9 +40,13 @@ public final class Fuzz {
                             "-Djdk.net.hosts.file="
                                     + Files.writeString(folder.resolve("hosts"), "127.0.0.1 localhost\n"),
                             "-Dorg.slf4j.simpleLogger.defaultLogLevel=off",
+                            "-Dtarget=" + target.getKey(),
                             "com.code_intelligence.jazzer.Jazzer",
                             "--target_class=" + Targets.class.getName(),
-                            "--target_method=" + target.getKey(),
+                            // A resource file may name classes, files and patterns.
+                            Stream.of("ReflectiveCall", "RegexInjection", "RegexRoadblocks", "FilePathTraversal")
+                                    .map(hook -> "com.code_intelligence.jazzer.sanitizers." + hook)
+                                    .collect(Collectors.joining(":", "--disabled_hooks=", "")),
                             "--instrumentation_includes=dev.serai.**:com.fasterxml.jackson.core.**",
                             "--reproducer_path=" + folder,
                             "--keep_going=10",

@@ -72,9 +72,21 @@ public final class Targets {
 
     private static final CamelContext CONTEXT = new DefaultCamelContext();
 
+    private static final String CHOSEN = System.getProperty("target", "");
+
     private Targets() {}
 
-    public static void normaliser(byte[] input) {
+    /** What Jazzer calls. */
+    public static void fuzzerTestOneInput(byte[] input) {
+        switch (CHOSEN) {
+            case "normaliser" -> normaliser(input);
+            case "bindings" -> bindings(input);
+            case "letters" -> letters(input);
+            default -> resources(input);
+        }
+    }
+
+    static void normaliser(byte[] input) {
         read(new RawRecord(Binding.HTTP, List.of(), null, input));
         try {
             survives(Dispatch.parse(input, Limits.DEFAULT).event("/s", Instant.EPOCH));
@@ -84,7 +96,7 @@ public final class Targets {
     }
 
     /** The input is lines of {@code name:value}, an empty line, and the body. */
-    public static void bindings(byte[] input) {
+    static void bindings(byte[] input) {
         List<Header> headers = headers(input).entrySet().stream()
                 .map(header -> new Header(header.getKey(), header.getValue().getBytes(ISO_8859_1)))
                 .toList();
@@ -92,13 +104,13 @@ public final class Targets {
     }
 
     /** The input has the form of that for {@link #bindings}. */
-    public static void letters(byte[] input) {
+    static void letters(byte[] input) {
         if (body(input).length > 0) {
             RoundTrips.check(headers(input), body(input));
         }
     }
 
-    public static void resources(byte[] input) {
+    static void resources(byte[] input) {
         Document document = Document.read(Path.of("bus.yaml"), new ByteArrayInputStream(input));
         Compilation compilation = Compilation.ofDocuments(List.of(document), CONTEXT, Finding.Severity.WARNING, 100);
         assertThat(compilation.catalog() == null)

@@ -123,7 +123,9 @@ public final class Reference {
                 Optional.ofNullable(field.getAnnotation(Default.class))
                         .ifPresent(fallback -> described.set(
                                 "default",
-                                Yaml.plain(Yaml.parse(fallback.value()).next())));
+                                Yaml.plain(Yaml.documents(fallback.value())
+                                        .findFirst()
+                                        .orElseThrow())));
                 if (isRequired(field)) {
                     object.withArrayProperty("required").add(field.getName());
                 }
