@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.serai.event.Excerpt;
+import dev.serai.event.Trees;
 import dev.serai.resource.Document;
 import java.io.FilterReader;
 import java.io.IOException;
@@ -64,7 +65,7 @@ final class EventFile {
                     "line " + parser.currentLocation().getLineNr() + ": not JSON: "
                             + Excerpt.of(
                                     e instanceof JsonProcessingException syntax
-                                            ? syntax.getOriginalMessage()
+                                            ? Trees.explain(syntax)
                                             : String.valueOf(e.getMessage()),
                                     200));
         }

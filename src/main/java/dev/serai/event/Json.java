@@ -97,7 +97,7 @@ final class Json {
         if (cause instanceof JsonProcessingException syntax && syntax.getLocation() != null) {
             detail = "line " + syntax.getLocation().getLineNr() + ", column "
                     + syntax.getLocation().getColumnNr() + ": "
-                    + syntax.getOriginalMessage().replaceFirst(" \\((start marker|for \\w+ starting) at .*", "");
+                    + Trees.explain(syntax);
         }
         return MalformedEventException.invalid(
                 "neither a specversion header nor valid JSON in UTF-8 (" + Excerpt.of(detail, 200) + ")");

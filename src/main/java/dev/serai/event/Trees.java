@@ -71,11 +71,20 @@ public final class Trees {
             }
             return tree;
         } catch (JsonProcessingException e) {
-            throw MalformedEventException.invalid(
-                    Excerpt.of(e.getOriginalMessage().replaceFirst(" for `ObjectNode`.*| \\(start marker.*", ""), 200));
+            throw MalformedEventException.invalid(explain(e));
         } catch (IOException | NumberFormatException e) {
             throw MalformedEventException.invalid(Excerpt.of(e));
         }
+    }
+
+    /** What is wrong with some JSON, without Jackson's advice to programmers. */
+    public static String explain(JsonProcessingException syntax) {
+        return Excerpt.of(
+                syntax.getOriginalMessage()
+                        .replaceFirst(
+                                "( for `ObjectNode`| \\((start marker|for \\w+ starting|not recognized as one)|: enable `).*",
+                                ""),
+                200);
     }
 
     /** A whole document, which may start with a byte-order mark. */

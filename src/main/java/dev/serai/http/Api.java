@@ -124,7 +124,8 @@ final class Api implements AutoCloseable {
         request.exceptionHandler(closed -> release.run())
                 .handler(chunk -> {
                     body.appendBuffer(chunk);
-                    admits.test(chunk.length());
+                    // A refusal answers the request and takes these handlers away.
+                    boolean unused = admits.test(chunk.length());
                 })
                 .endHandler(end -> {
                     Call call =

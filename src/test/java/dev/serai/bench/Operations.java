@@ -121,7 +121,7 @@ final class Operations {
                                     port,
                                     "/api/resources/v1/subscriptions",
                                     Events.json("{'metadata':{'name':'applied" + n
-                                            + "'},'spec':{'subscriber':{'uri':'log:a'}}}"))))
+                                            + "'},'spec':{'subscriber':{'uri':'http://127.0.0.1:9/'}}}"))))
                     .with(Figure.CONSOLE, median(n -> CONSOLE.forEach(path -> Routers.call(port, path, null))))
                     .withHeapOf(bus);
         }

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 
 /**
- * {@code make fuzz}: Jazzer on each of the {@link Targets} in turn, for as many seconds as the argument says. Inputs that
+ * {@code make fuzz}: Jazzer on each of the {@link Targets} in turn, for as many seconds as the first argument says. Further ones choose targets. Inputs that
  * fail, and those that reached new code, stay in {@code target/fuzz}.
  */
 public final class Fuzz {
@@ -27,6 +27,9 @@ public final class Fuzz {
         Awaitility.setDefaultTimeout(Duration.ofHours(24));
         boolean sound = true;
         for (Map.Entry<String, List<String>> target : new TreeMap<>(Targets.SEEDS).entrySet()) {
+            if (arguments.length > 1 && !List.of(arguments).contains(target.getKey())) {
+                continue;
+            }
             Path folder = Path.of("target/fuzz", target.getKey());
             Path corpus = Files.createDirectories(folder.resolve("corpus"));
             for (String seed : target.getValue()) {
@@ -43,15 +46,22 @@ public final class Fuzz {
                             "-Dtarget=" + target.getKey(),
                             "com.code_intelligence.jazzer.Jazzer",
                             "--target_class=" + Targets.class.getName(),
-                            // A resource file may name classes, files and patterns.
-                            Stream.of("ReflectiveCall", "RegexInjection", "RegexRoadblocks", "FilePathTraversal")
+                            // A resource file may name classes, files and patterns, and Netty does not load under the
+                            // last.
+                            Stream.of(
+                                            "ReflectiveCall",
+                                            "RegexInjection",
+                                            "RegexRoadblocks",
+                                            "FilePathTraversal",
+                                            "UnsafeSanitizer")
                                     .map(hook -> "com.code_intelligence.jazzer.sanitizers." + hook)
                                     .collect(Collectors.joining(":", "--disabled_hooks=", "")),
                             "--instrumentation_includes=dev.serai.**:com.fasterxml.jackson.core.**",
                             "--reproducer_path=" + folder,
                             "--keep_going=10",
                             "-artifact_prefix=" + folder + "/",
-                            "-timeout=10",
+                            // The first input waits for the classes to be instrumented.
+                            "-timeout=60",
                             "-max_total_time=" + (arguments.length == 0 ? "60" : arguments[0]),
                             corpus.toString()),
                     folder.resolve("jazzer.log"))) {
