@@ -2,7 +2,7 @@ package dev.serai.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.NullNode;
+import dev.serai.concurrent.Threads;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -11,6 +11,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
@@ -52,20 +56,11 @@ final class PublishCommand implements Callable<Integer> {
         if (!piped && (!Files.isReadable(file) || Files.isDirectory(file))) {
             throw new IllegalArgumentException("there is no file " + file + " to read");
         }
+        ExecutorService sender = Threads.pool("serai-publish", 1);
         try (InputStream bytes = piped ? System.in : Files.newInputStream(file)) {
-            EventFile events = new EventFile(bytes);
-            List<EventFile.Entry> group = new ArrayList<>();
-            long characters = 0;
-            for (EventFile.Entry event = events.next(); event != null; event = events.next()) {
-                group.add(event);
-                characters += event.json().length();
-                if (!atomic && (group.size() == MOST_EVENTS || characters >= MOST_CHARACTERS)) {
-                    send(group);
-                    characters = 0;
-                }
-            }
-            send(group);
+            publish(new EventFile(bytes), sender);
         } finally {
+            sender.shutdown();
             out.result(
                     JsonNodeFactory.instance
                             .objectNode()
@@ -76,12 +71,45 @@ final class PublishCommand implements Callable<Integer> {
         return refused > 0 ? 1 : 0;
     }
 
-    /** Empties the list. */
+    /** Reads the next group while the bus stores the last. Only one is under way, which keeps them in order. */
+    private void publish(EventFile events, Executor sender) {
+        CompletableFuture<Void> sending = CompletableFuture.completedFuture(null);
+        try {
+            for (List<EventFile.Entry> next = group(events); !next.isEmpty(); next = group(events)) {
+                List<EventFile.Entry> group = next;
+                await(sending);
+                sending = CompletableFuture.runAsync(() -> send(group), sender);
+            }
+        } finally {
+            await(sending);
+        }
+    }
+
+    private List<EventFile.Entry> group(EventFile events) {
+        List<EventFile.Entry> group = new ArrayList<>();
+        long characters = 0;
+        while (atomic || (group.size() < MOST_EVENTS && characters < MOST_CHARACTERS)) {
+            EventFile.Entry event = events.next();
+            if (event == null) {
+                break;
+            }
+            group.add(event);
+            characters += event.json().length();
+        }
+        return group;
+    }
+
+    private static void await(CompletableFuture<Void> sending) {
+        try {
+            sending.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+    }
+
     private void send(List<EventFile.Entry> group) {
-        JsonNode results = group.isEmpty()
-                ? NullNode.getInstance()
-                : post(group.stream().map(EventFile.Entry::json).collect(Collectors.joining(",", "[", "]")))
-                        .path("results");
+        JsonNode results = post(group.stream().map(EventFile.Entry::json).collect(Collectors.joining(",", "[", "]")))
+                .path("results");
         for (int i = 0; i < group.size(); i++) {
             if (results.path(i).has("detail")) {
                 refused++;
@@ -91,7 +119,7 @@ final class PublishCommand implements Callable<Integer> {
                 published++;
             }
         }
-        group.clear();
+
         if (System.nanoTime() - reportedAt > TimeUnit.SECONDS.toNanos(2)) {
             reportedAt = System.nanoTime();
             out.note(published + " published so far");

@@ -40,7 +40,7 @@ public final class Dispatcher {
 
     /** Adds what is to be delivered or dead-lettered of one record, leaving out positions before {@code from}. */
     void dispatch(Audience audience, String partition, LogRecord record, Position from, List<Routed> results) {
-        List<RawRecord> elements = elements(record);
+        List<RawRecord> elements = record.elements(normaliser);
         for (int i = 0; i < elements.size(); i++) {
             Position position = record.position().at(i);
             if (!position.isBefore(from)) {
@@ -59,14 +59,6 @@ public final class Dispatcher {
 
     String origin(String partition, Position position) {
         return engine + ":" + partition + ":" + describe.apply(position);
-    }
-
-    private List<RawRecord> elements(LogRecord record) {
-        return record.packed().isEmpty()
-                ? normaliser.elements(record.raw())
-                : record.parts().stream()
-                        .flatMap(part -> normaliser.elements(part).stream())
-                        .toList();
     }
 
     /** An engine's events are not admitted, so a loop through a broker ends here, with one letter for all subscriptions. */

@@ -1,5 +1,6 @@
 package dev.serai.engine;
 
+import dev.serai.event.Normaliser;
 import dev.serai.event.RawRecord;
 import java.util.List;
 import java.util.stream.Stream;
@@ -18,6 +19,15 @@ public record LogRecord(Position position, long storedAt, RawRecord raw, List<Ra
     /** This record and those packed with it. */
     public List<RawRecord> parts() {
         return Stream.concat(Stream.of(raw), packed.stream()).toList();
+    }
+
+    /** The {@linkplain Normaliser#elements elements} of all its parts, in the order of their positions. */
+    public List<RawRecord> elements(Normaliser normaliser) {
+        return packed.isEmpty()
+                ? normaliser.elements(raw)
+                : parts().stream()
+                        .flatMap(part -> normaliser.elements(part).stream())
+                        .toList();
     }
 
     public int size() {

@@ -44,7 +44,7 @@ public final class Conditions {
         return jq(
                 expression,
                 expression,
-                Filter.All.ALWAYS,
+                JqAnchors.implied(Jq.bare(expression)),
                 (result, event) -> result.isBoolean() ? result.booleanValue() : !result.isNull());
     }
 

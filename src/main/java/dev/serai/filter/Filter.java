@@ -92,6 +92,20 @@ public interface Filter {
         }
     }
 
+    /** The data is JSON, but no object. */
+    record Memberless() implements Filter {
+        @Override
+        public boolean matches(Trial trial) {
+            JsonNode data = trial.tree().data();
+            return data != null && !data.isObject();
+        }
+
+        @Override
+        public int cost() {
+            return 1;
+        }
+    }
+
     /**
      * A condition that an index cannot look up.
      *

@@ -61,6 +61,7 @@ public final class FilterIndex<T> {
     private final Map<String, Map<JsonNode, List<Entry<T>>>> byMember = new HashMap<>();
     private final Map<EventPattern, List<Entry<T>>> byPattern = new HashMap<>();
     private final EventPattern.@Nullable Group patterns;
+    private final List<Entry<T>> memberless = new ArrayList<>();
     private final List<Entry<T>> unanchored = new ArrayList<>();
 
     public FilterIndex(Collection<T> values, Function<T, Filter> filterOf) {
@@ -83,6 +84,8 @@ public final class FilterIndex<T> {
                             .add(compare.value(), entry);
                 } else if (anchor instanceof Filter.Member member) {
                     file(byMember.computeIfAbsent(member.name(), unused -> new HashMap<>()), member.value(), entry);
+                } else if (anchor instanceof Filter.Memberless) {
+                    memberless.add(entry);
                 } else {
                     file(byPattern, (EventPattern) anchor, entry);
                 }
@@ -105,6 +108,7 @@ public final class FilterIndex<T> {
         }
         JsonNode data = byMember.isEmpty() ? null : trial.tree().data();
         if (data != null) {
+            lookup.evaluate(data.isObject() ? null : memberless);
             for (Map.Entry<String, JsonNode> member : data.properties()) {
                 Map<JsonNode, List<Entry<T>>> byValue = byMember.get(member.getKey());
                 lookup.evaluate(byValue == null ? null : byValue.get(member.getValue()));
@@ -135,7 +139,10 @@ public final class FilterIndex<T> {
 
     /** Null where the filter can hold without any anchor holding. */
     private static @Nullable Set<Filter> anchors(Filter filter, Map<Filter, Long> uses) {
-        if (filter instanceof Compare || filter instanceof Filter.Member || filter instanceof EventPattern) {
+        if (filter instanceof Compare
+                || filter instanceof Filter.Member
+                || filter instanceof Filter.Memberless
+                || filter instanceof EventPattern) {
             return Set.of(filter);
         }
         if (filter instanceof Filter.Opaque opaque) {
@@ -146,6 +153,8 @@ public final class FilterIndex<T> {
                     .map(condition -> anchors(condition, uses))
                     .filter(Objects::nonNull)
                     .min(Comparator.comparingLong(choice -> choice.stream()
+                            // Many filters share it, but hardly an event has it.
+                            .filter(anchor -> !(anchor instanceof Filter.Memberless))
                             .mapToLong(anchor -> uses.getOrDefault(anchor, 0L) + (long) anchor.cost() * PARSE_COST)
                             .sum()))
                     .orElse(null);

@@ -36,7 +36,7 @@ public final class Jq {
 
     /** With or without {@code ${ }} around it. Throws an {@link IllegalArgumentException} that says what is wrong. */
     public Jq(String text) {
-        String bare = text.strip().replaceFirst("(?s)^\\$\\{(.*)}$", "$1");
+        String bare = bare(text);
         try {
             expression = new JqMeter(BUILTINS).install(ExpressionParser.compile(bare, VERSION));
         } catch (JsonQueryException e) {
@@ -57,6 +57,10 @@ public final class Jq {
     /** Whether the text is an expression, in a place where it could also be a plain value. */
     public static boolean isMarked(String text) {
         return text.strip().startsWith("${") && text.strip().endsWith("}");
+    }
+
+    static String bare(String text) {
+        return text.strip().replaceFirst("(?s)^\\$\\{(.*)}$", "$1").strip();
     }
 
     @Nullable

@@ -10,6 +10,7 @@ import dev.serai.catalog.Catalog;
 import dev.serai.catalog.Engine;
 import dev.serai.catalog.Feed;
 import dev.serai.concurrent.NettyLoop;
+import dev.serai.concurrent.Relay;
 import dev.serai.concurrent.Serial;
 import dev.serai.concurrent.Threads;
 import dev.serai.deadletter.DeadLetter;
@@ -56,7 +57,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -78,6 +78,7 @@ public final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCl
     private final Engines engines;
     private final Refusals refusals = new Refusals();
     private final ExecutorService workers = parts.threads(Threads.elastic("serai-work"));
+    private final Executor relay = new Relay(workers);
     private final Configuration configuration;
     private final List<Object> fingerprint;
     private final Database store;
@@ -322,14 +323,7 @@ public final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCl
 
     @Override
     public Executor workers() {
-        return task -> {
-            try {
-                workers.execute(task);
-            } catch (RejectedExecutionException stopped) {
-                // Whoever waits for it must still hear how their event has fared.
-                task.run();
-            }
-        };
+        return relay;
     }
 
     @Override

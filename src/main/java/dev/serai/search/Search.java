@@ -16,6 +16,7 @@ import dev.serai.resource.Defaults;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
@@ -137,9 +138,7 @@ public final class Search {
                 continue;
             }
             for (LogRecord record : batch.records()) {
-                List<RawRecord> elements = record.parts().stream()
-                        .flatMap(part -> normaliser.elements(part).stream())
-                        .toList();
+                List<RawRecord> elements = record.elements(normaliser);
                 for (int i = 0; i < elements.size(); i++) {
                     Position position = record.position().at(i);
                     String origin = source.engine() + ":" + partition + ":"
@@ -163,14 +162,19 @@ public final class Search {
 
     private boolean matches(Hit hit) {
         read++;
-        List<String> unmet = query.conditions().stream()
-                .filter(condition -> !condition.test().test(hit))
-                .map(Query.Condition::text)
-                .toList();
-        if (!unmet.isEmpty()
-                && (nearest.isEmpty()
-                        || unmet.size() <= nearest.getFirst().unmet().size())) {
-            nearest.removeIf(near -> near.unmet().size() > unmet.size());
+        List<String> unmet = new ArrayList<>(2);
+        for (Query.Condition condition : query.conditions()) {
+            if (!condition.test().test(hit)) {
+                unmet.add(condition.text());
+            }
+        }
+        int fewest = nearest.isEmpty()
+                ? Integer.MAX_VALUE
+                : nearest.getFirst().unmet().size();
+        if (!unmet.isEmpty() && unmet.size() <= fewest) {
+            if (unmet.size() < fewest) {
+                nearest.clear();
+            }
             nearest.add(new Found.Near(hit, unmet));
             if (nearest.size() > MOST_NEAR) {
                 nearest.removeFirst();

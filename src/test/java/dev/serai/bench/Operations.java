@@ -106,7 +106,14 @@ final class Operations {
         int port = Child.freePort();
         long began = System.nanoTime();
         try (Child bus = Routers.serai(
-                        folder, resources, port, Map.of("SERAI_STORE", "jdbc:sqlite:" + folder.resolve("store.db")))
+                        folder,
+                        resources,
+                        port,
+                        Map.of(
+                                "SERAI_LIMITS_SUBSCRIPTIONS",
+                                "20000",
+                                "SERAI_STORE",
+                                "jdbc:sqlite:" + folder.resolve("store.db")))
                 .awaitOutput("is ready")) {
             Result result = Result.NONE
                     .with(Figure.START, (double) (System.nanoTime() - began) / 1e6)

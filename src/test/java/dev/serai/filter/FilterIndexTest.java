@@ -71,6 +71,58 @@ class FilterIndexTest {
                 .isEqualTo(Regex.of(regex, whole).test(event.getType()));
     }
 
+    @Property(seed = "5", tries = 3000)
+    void whatAJqConditionIsFiledUnderChangesNoVerdict(
+            @ForAll("conditions") String condition, @ForAll("payloads") Event event) {
+        // In brackets it has no anchor.
+        String plain = verdict(Conditions.expression("(" + condition + ")"), event);
+        var found = new FilterIndex<>(List.of(condition), Conditions::expression).match(event);
+        assertThat(found.all().isEmpty() ? "false" : found.doubtful().isEmpty() ? "true" : "fails")
+                .isEqualTo(plain);
+    }
+
+    @Example
+    void aJqConditionIsFiledUnderTheComparisonsThatItBeginsWith() {
+        assertThat(JqAnchors.implied(".type == \"a\" and .subject==\"b\" and .data.total >= 1"))
+                .isEqualTo(new Filter.All(List.of(
+                        new Filter.Compare(Filter.Operator.EXACT, "type", "a"),
+                        new Filter.Compare(Filter.Operator.EXACT, "subject", "b"))));
+    }
+
+    @Provide
+    Arbitrary<String> conditions() {
+        Arbitrary<String> term = Arbitraries.of(
+                ".type == 'a'",
+                ".tenant=='b'",
+                ".data.a == 'a'",
+                ".data.b == 'b'",
+                ".data == 'a'",
+                ".type == 'a' + 'b'",
+                ".type != 'a'",
+                "not",
+                "1");
+        Arbitrary<String> joint = Arbitraries.of(" and ", " and ", " and ", " or ", " | ", " // ", ", ", " # ");
+        return Combinators.combine(term, joint, term, joint, term)
+                .as((a, b, c, d, e) -> Events.json(a + b + c + d + e) + "\n");
+    }
+
+    @Provide
+    Arbitrary<Event> payloads() {
+        return Combinators.combine(
+                        Arbitraries.of("a", "ab"),
+                        Arbitraries.of("a", "b").injectNull(0.3),
+                        Arbitraries.of(
+                                "",
+                                "'data':{'a':'a','b':'b'}",
+                                "'data':{'a':'b'}",
+                                "'data':[1]",
+                                "'data':'a'",
+                                "'data':null",
+                                "'datacontenttype':'text/plain','data':'a'"))
+                .as((type, tenant, data) ->
+                        Events.parse(Events.structured("1", type, data)).with("tenant", tenant));
+    }
+
     @Provide
     Arbitrary<String> regexes() {
         return Arbitraries.of("a", "b", "a*", "b?", "a+", "b{0,2}", ".", "|", "^", "$", "(a|b)", "[ab]", ".*")

@@ -5,6 +5,7 @@ import dev.serai.catalog.Catalog;
 import dev.serai.catalog.Feed;
 import dev.serai.catalog.Subscription;
 import dev.serai.concurrent.NettyLoop;
+import dev.serai.concurrent.Relay;
 import dev.serai.concurrent.Threads;
 import dev.serai.engine.Outlet;
 import dev.serai.event.Limits;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -34,6 +36,7 @@ public final class Subscribers implements AutoCloseable {
             String key, SubscriberSpec spec, int concurrency, boolean fedBack, boolean heard, Reach reach) {}
 
     private final ExecutorService blocking = Threads.elastic("serai-subscriber");
+    private final Executor calls = new Relay(blocking);
 
     /** Subscriptions with one address share its connections, and their writes its groups. */
     private final Map<EndpointUri, Outlet> outlets = new HashMap<>();
@@ -120,7 +123,7 @@ public final class Subscribers implements AutoCloseable {
     private Subscriber make(Recipe recipe) {
         SubscriberSpec spec = recipe.spec();
         if (spec.uri().text().equalsIgnoreCase(SubscriptionDraft.HANDLER)) {
-            return new LocalSubscriber(recipe.key(), spec, receivers, loop, blocking);
+            return new LocalSubscriber(recipe.key(), spec, receivers, loop, calls);
         }
         if (Adapters.knows(spec.uri())) {
             return new BrokerSubscriber(
@@ -132,7 +135,7 @@ public final class Subscribers implements AutoCloseable {
         }
         Function<EndpointUri, Subscriber> plain = uri -> uri.isHttp()
                 ? new HttpSubscriber(spec.at(uri), 0, recipe.reach(), connections)
-                : new EndpointSubscriber(spec.at(uri), recipe.concurrency(), recipe.fedBack(), context, loop, blocking);
+                : new EndpointSubscriber(spec.at(uri), recipe.concurrency(), recipe.fedBack(), context, loop, calls);
         return spec.uri().hasType() ? new TypedSubscriber(spec.uri(), plain, blocking) : plain.apply(spec.uri());
     }
 }
