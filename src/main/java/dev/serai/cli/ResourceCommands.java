@@ -1,5 +1,7 @@
 package dev.serai.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -7,9 +9,14 @@ import dev.serai.event.Excerpt;
 import dev.serai.operate.Resources;
 import dev.serai.resource.Document;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -20,6 +27,7 @@ import picocli.CommandLine.Parameters;
 /** Commands on a running bus's resources, in kubectl's manner. */
 final class ResourceCommands {
     private static final String PATH = "/api/resources/v1/";
+    private static final int MOST_BYTES = 500_000;
     private static final String NAME = "The subscription.";
 
     private ResourceCommands() {}
@@ -69,18 +77,25 @@ final class ResourceCommands {
                         ? List.of(Document.read(file, System.in))
                         : Document.read(List.of(file)))
                 .stream().flatMap(document -> document.trees().stream()).toList();
-        for (JsonNode resource : resources) {
-            String name = resource.at("/metadata/name").asText();
-            if (name.isEmpty()) {
-                throw new IllegalArgumentException("each resource needs a kind and a metadata.name");
-            }
-            applied.add(bus.call(
-                    "PUT",
-                    path(resource.path("kind").asText()) + "/" + Remote.encode(name),
-                    Remote.parameters(
-                            "namespace", resource.at("/metadata/namespace").textValue()),
-                    resource.toString()));
-            out.note(resource.path("kind").asText() + " " + name + " applied");
+        if (resources.stream()
+                .anyMatch(resource -> resource.at("/metadata/name").asText().isEmpty())) {
+            throw new IllegalArgumentException("each resource needs a kind and a metadata.name");
+        }
+        for (List<JsonNode> group : groups(resources)) {
+            String kind = kind(group.get(0).path("kind").asText());
+            bus.call(
+                            "PUT",
+                            path(kind),
+                            Remote.parameters(
+                                    "namespace",
+                                    group.get(0).at("/metadata/namespace").textValue()),
+                            group.stream()
+                                    .map(JsonNode::toString)
+                                    .collect(Collectors.joining(",", "{\"items\":[", "]}")))
+                    .path("items")
+                    .forEach(applied::add);
+            group.forEach(resource ->
+                    out.note(kind + " " + resource.at("/metadata/name").asText() + " applied"));
         }
         if (out.isJson()) {
             out.json(applied);
@@ -133,6 +148,32 @@ final class ResourceCommands {
         order(name, "rewind", Remote.parameters("since", since, "offset", offset), bus, out);
     }
 
+    /** Those of one kind and namespace share a request, since each request has the bus check all that it has. What others refer to goes first. */
+    private static List<List<JsonNode>> groups(List<JsonNode> resources) {
+        Function<JsonNode, Integer> rank =
+                resource -> -Resources.KINDS.indexOf(kind(resource.path("kind").asText()));
+        Map<List<?>, List<JsonNode>> byPlace = resources.stream()
+                .sorted(Comparator.comparing(rank))
+                .collect(Collectors.groupingBy(
+                        resource -> List.of(rank.apply(resource), resource.at("/metadata/namespace")),
+                        LinkedHashMap::new,
+                        Collectors.toList()));
+        List<List<JsonNode>> groups = new ArrayList<>();
+        for (List<JsonNode> alike : byPlace.values()) {
+            long bytes = MOST_BYTES;
+            for (JsonNode resource : alike) {
+                int size = resource.toString().getBytes(UTF_8).length + 1;
+                if (bytes + size > MOST_BYTES) {
+                    groups.add(new ArrayList<>());
+                    bytes = 0;
+                }
+                groups.get(groups.size() - 1).add(resource);
+                bytes += size;
+            }
+        }
+        return groups;
+    }
+
     private static void order(String name, String verb, Map<String, String> parameters, Remote bus, Output out) {
         show(bus.call("POST", PATH + "subscriptions/" + Remote.encode(name) + "/" + verb, parameters, null), out);
     }
@@ -171,13 +212,15 @@ final class ResourceCommands {
     }
 
     private static String path(String typed) {
-        return PATH
-                + Resources.KINDS.stream()
-                        .map(Resources::plural)
-                        .filter(plural -> !typed.isEmpty() && plural.startsWith(typed.toLowerCase(Locale.ROOT)))
-                        .reduce((one, other) -> "")
-                        .filter(plural -> !plural.isEmpty())
-                        .orElseThrow(() -> new IllegalArgumentException("the kind must be one of "
-                                + String.join(", ", Resources.KINDS) + ", not " + Excerpt.quote(typed)));
+        return PATH + Resources.plural(kind(typed));
+    }
+
+    private static String kind(String typed) {
+        return Resources.KINDS.stream()
+                .filter(kind -> !typed.isEmpty() && Resources.plural(kind).startsWith(typed.toLowerCase(Locale.ROOT)))
+                .reduce((one, other) -> "")
+                .filter(kind -> !kind.isEmpty())
+                .orElseThrow(() -> new IllegalArgumentException("the kind must be one of "
+                        + String.join(", ", Resources.KINDS) + ", not " + Excerpt.quote(typed)));
     }
 }

@@ -2,7 +2,9 @@ package dev.serai.http;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.serai.catalog.Start;
 import dev.serai.operate.Controls;
 import dev.serai.operate.Resources;
@@ -33,16 +35,10 @@ record ResourceRoutes(Served bus) {
                     List.of("labelSelector: such as team=payments,tier!=test", "search: text in the name or the spec"),
                     call -> call.reply(
                             200,
-                            JsonNodeFactory.instance
-                                    .objectNode()
-                                    .set(
-                                            "items",
-                                            JsonNodeFactory.instance
-                                                    .arrayNode()
-                                                    .addAll(of(kind, call)
-                                                            .list(
-                                                                    requireNonNullElse(call.query("labelSelector"), ""),
-                                                                    requireNonNullElse(call.query("search"), "")))))));
+                            items(of(kind, call)
+                                    .list(
+                                            requireNonNullElse(call.query("labelSelector"), ""),
+                                            requireNonNullElse(call.query("search"), ""))))));
             routes.add(new Route(
                     HttpMethod.GET,
                     one,
@@ -65,6 +61,14 @@ record ResourceRoutes(Served bus) {
                         "Creates or replaces a " + kind,
                         List.of(),
                         call -> call.reply(200, of(kind, call).replace(call.variable(), call.body(), reach(call)))));
+                routes.add(new Route(
+                        HttpMethod.PUT,
+                        all,
+                        writer,
+                        "Creates or replaces each " + kind + " in items, all or none",
+                        List.of(),
+                        call -> call.reply(
+                                200, items(of(kind, call).replaceAll(call.body().path("items"), reach(call))))));
                 routes.add(new Route(
                         HttpMethod.PATCH,
                         one,
@@ -119,6 +123,12 @@ record ResourceRoutes(Served bus) {
                             call);
                     call.reply(200, of("Subscription", call).get(call.variable()));
                 });
+    }
+
+    private static JsonNode items(List<ObjectNode> resources) {
+        return JsonNodeFactory.instance
+                .objectNode()
+                .set("items", JsonNodeFactory.instance.arrayNode().addAll(resources));
     }
 
     private static Start start(Call call) {

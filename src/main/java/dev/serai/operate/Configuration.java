@@ -18,7 +18,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +28,13 @@ import org.slf4j.LoggerFactory;
 public final class Configuration {
     /** A resource as it runs. {@code generation} counts the changes to its spec. */
     public record Versioned(Resource<?> resource, long generation, String version) {}
+
+    /** Gets a resource as it is, or null, and gives its new document, or null to delete it. */
+    @FunctionalInterface
+    interface Change {
+        @Nullable
+        ObjectNode of(@Nullable Versioned before);
+    }
 
     private static final Logger LOG = LoggerFactory.getLogger(Configuration.class);
 
@@ -149,41 +155,44 @@ public final class Configuration {
         }
     }
 
-    /**
-     * Creates, replaces or deletes a stored resource.
-     *
-     * @param change gets it as it is, or null, and gives its new document, or null
-     */
-    synchronized void write(String id, Reach reach, Function<@Nullable Versioned, @Nullable ObjectNode> change) {
+    /** Creates, replaces or deletes stored resources, by their ids: all of them or none. */
+    synchronized void write(Map<String, Change> changes, Reach reach) {
         reloadStored();
-        Versioned before = running.get(id);
-        ObjectNode document = change.apply(before);
-        StoredResources.Stored old = stored.get(id);
-        if (before != null && old == null) {
-            throw new Rejection(
-                    Rejection.Kind.CONFLICT, "it comes from a file or the host's code, and is changed there");
-        }
         Map<String, StoredResources.Stored> next = new TreeMap<>(stored);
-        next.remove(id);
-        if (document != null) {
-            long generation = before == null
-                    ? 1
-                    : before.generation() + (before.resource().written().equals(document.get("spec")) ? 0 : 1);
-            next.put(
-                    id,
-                    new StoredResources.Stored(
-                            id,
-                            Trees.ascii(document),
-                            reach,
-                            generation,
-                            ThreadLocalRandom.current().nextLong(1, 1L << 40)));
-        }
+        changes.forEach((id, change) -> {
+            try {
+                next.compute(id, (same, old) -> changed(id, change, reach));
+            } catch (Rejection e) {
+                throw changes.size() == 1 ? e : new Rejection(e.kind(), id + ": " + e.getMessage());
+            }
+        });
         Compilation compilation = checked(files, next);
-        if (!requireNonNull(store).replace(id, old, next.get(id))) {
+        if (!requireNonNull(store).replace(changes.keySet(), stored, next)) {
             throw new Rejection(Rejection.Kind.CONFLICT, "another instance has just changed it; get it again");
         }
         stored = next;
         apply(compilation);
+    }
+
+    private StoredResources.@Nullable Stored changed(String id, Change change, Reach reach) {
+        Versioned before = running.get(id);
+        ObjectNode document = change.of(before);
+        if (before != null && !stored.containsKey(id)) {
+            throw new Rejection(
+                    Rejection.Kind.CONFLICT, "it comes from a file or the host's code, and is changed there");
+        }
+        if (document == null) {
+            return null;
+        }
+        long generation = before == null
+                ? 1
+                : before.generation() + (before.resource().written().equals(document.get("spec")) ? 0 : 1);
+        return new StoredResources.Stored(
+                id,
+                Trees.ascii(document),
+                reach,
+                generation,
+                ThreadLocalRandom.current().nextLong(1, 1L << 40));
     }
 
     private Compilation compile(List<Document> fromFiles, Map<String, StoredResources.Stored> fromStore) {

@@ -6,17 +6,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.serai.catalog.Catalog;
 import dev.serai.catalog.Engine;
-import dev.serai.catalog.Subscription;
 import dev.serai.event.Excerpt;
 import dev.serai.resource.Finding;
-import dev.serai.resource.Metadata;
 import dev.serai.resource.Reach;
-import dev.serai.resource.Resource;
 import dev.serai.resource.ResourceFiles;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -41,6 +37,7 @@ public final class Resources {
     private final boolean namedStore;
     private final String kind;
     private final String namespace;
+    private final ResourceView view;
 
     /** {@code namedStore} says whether the user has chosen a store, and so one that outlives this instance. */
     public Resources(Running bus, Configuration configuration, boolean namedStore, String kind, String namespace) {
@@ -49,6 +46,7 @@ public final class Resources {
         this.namedStore = namedStore;
         this.kind = kind;
         this.namespace = namespace;
+        this.view = new ResourceView(bus, kind, namespace);
     }
 
     public static String plural(String kind) {
@@ -64,7 +62,7 @@ public final class Resources {
     public List<ObjectNode> list(String selector, String search) {
         Predicate<Map<String, String>> selected = Selectors.parse(selector);
         String prefix = Configuration.id(kind, namespace, "");
-        List<ObjectNode> all = new ArrayList<>(show(configuration.running().entrySet().stream()
+        List<ObjectNode> all = new ArrayList<>(view.show(configuration.running().entrySet().stream()
                 .filter(entry -> entry.getKey().startsWith(prefix))
                 .map(Map.Entry::getValue)
                 .filter(each -> selected.test(each.resource().metadata().labels()))
@@ -92,7 +90,7 @@ public final class Resources {
     public ObjectNode get(String name) {
         Configuration.Versioned found = configuration.running().get(Configuration.id(kind, namespace, name));
         return found != null
-                ? show(List.of(found)).get(0)
+                ? view.show(List.of(found)).get(0)
                 : list("", name).stream()
                         .filter(each -> each.at("/metadata/name").asText().equals(name))
                         .findFirst()
@@ -115,28 +113,53 @@ public final class Resources {
         return write(name, reach, before -> document);
     }
 
+    /** As {@link #replace} for each, all or none, at the cost of one change. */
+    public List<ObjectNode> replaceAll(JsonNode documents, Reach reach) {
+        if (!documents.isArray() || documents.isEmpty()) {
+            throw new Rejection(Rejection.Kind.INVALID, "items must be a list of at least one resource");
+        }
+        Map<String, Configuration.Change> changes = new LinkedHashMap<>();
+        for (JsonNode document : documents) {
+            String name = document.at("/metadata/name").asText();
+            if (changes.put(name, revision(name, before -> document)) != null) {
+                throw new Rejection(Rejection.Kind.INVALID, Excerpt.quote(name) + " is given twice");
+            }
+        }
+        change(changes, reach);
+        Map<String, Configuration.Versioned> running = configuration.running();
+        return view.show(changes.keySet().stream()
+                .flatMap(name -> Stream.ofNullable(running.get(Configuration.id(kind, namespace, name))))
+                .toList());
+    }
+
     /** By a JSON merge patch. */
     public ObjectNode patch(String name, JsonNode patch, Reach reach) {
         return write(
                 name,
                 reach,
-                before -> merge(plain(Optional.ofNullable(before).orElseThrow(() -> missing(name))), patch));
+                before -> merge(view.plain(Optional.ofNullable(before).orElseThrow(() -> missing(name))), patch));
     }
 
     public void delete(String name, @Nullable String version) {
-        change(name, Reach.PUBLIC, before -> {
+        Configuration.Change deletion = before -> {
             checkVersion(Optional.ofNullable(before).orElseThrow(() -> missing(name)), version);
             return null;
-        });
+        };
+        change(Map.of(name, deletion), Reach.PUBLIC);
     }
 
     private ObjectNode write(String name, Reach reach, Function<Configuration.@Nullable Versioned, JsonNode> wanted) {
+        change(Map.of(name, revision(name, wanted)), reach);
+        return get(name);
+    }
+
+    private Configuration.Change revision(String name, Function<Configuration.@Nullable Versioned, JsonNode> wanted) {
         if (!namedStore && !bus.catalog().engines().stream().allMatch(Engine::isLocal)) {
             throw new Rejection(
                     Rejection.Kind.CONFLICT,
                     "on a broker engine a resource must outlive this instance; name a store with serai.store, or use a file");
         }
-        change(name, reach, before -> {
+        return before -> {
             JsonNode given = wanted.apply(before);
             if (!(given.deepCopy() instanceof ObjectNode document)
                     || !(document.get("metadata") instanceof ObjectNode metadata)) {
@@ -171,108 +194,38 @@ public final class Resources {
                                         : before.resource().written()));
             }
             return document;
-        });
-        return get(name);
+        };
     }
 
-    private void change(
-            String name, Reach reach, Function<Configuration.@Nullable Versioned, @Nullable ObjectNode> change) {
+    /** By their names. */
+    private void change(Map<String, Configuration.Change> changes, Reach reach) {
         if (FILES_ONLY.contains(kind)) {
             throw new Rejection(Rejection.Kind.FORBIDDEN, "a " + kind + " comes from files alone");
         }
-        if (!ResourceFiles.isName(name)) {
-            throw new Rejection(
-                    Rejection.Kind.INVALID, "metadata.name must be 1 to 63 letters, digits, '-', '_' or '.'");
-        }
+        Map<String, Configuration.Change> byId = new LinkedHashMap<>();
+        changes.forEach((name, change) -> {
+            if (!ResourceFiles.isName(name)) {
+                throw new Rejection(
+                        Rejection.Kind.INVALID,
+                        "metadata.name must be 1 to 63 letters, digits, '-', '_' or '.', not " + Excerpt.quote(name));
+            }
+            byId.put(Configuration.id(kind, namespace, name), change);
+        });
         try {
-            configuration.write(Configuration.id(kind, namespace, name), reach, change);
+            configuration.write(byId, reach);
         } catch (InvalidResourcesException e) {
             throw new Rejection(
                     Rejection.Kind.INVALID,
                     e.findings().stream()
                             .filter(Finding::isError)
                             .map(finding -> Excerpt.of(
-                                    (finding.field().isEmpty() ? "" : finding.field() + ": ") + finding.text(), 500))
+                                    (changes.size() == 1 ? "" : finding.file().getFileName() + ": ")
+                                            + (finding.field().isEmpty() ? "" : finding.field() + ": ")
+                                            + finding.text(),
+                                    500))
                             .limit(20)
                             .collect(Collectors.joining("; ")));
         }
-    }
-
-    private List<ObjectNode> show(List<Configuration.Versioned> resources) {
-        Catalog catalog = bus.catalog();
-        List<Subscription> subscriptions = kind.equals("Subscription")
-                ? resources.stream()
-                        .flatMap(each -> Stream.ofNullable(
-                                catalog.subscription(each.resource().key())))
-                        .toList()
-                : List.of();
-        Map<String, Status> statuses = Status.of(bus, subscriptions).stream()
-                .collect(Collectors.toMap(status -> status.subscription().key(), status -> status));
-        return resources.stream()
-                .map(each -> {
-                    ObjectNode json = plain(each);
-                    Status status = statuses.get(each.resource().key());
-                    if (status != null) {
-                        json.set(
-                                "status",
-                                status.toJson(each.generation(), bus.clock().instant()));
-                    } else if (kind.equals("Subscription")) {
-                        json.putObject("status").put("phase", "inactive").put("reason", "no Broker selects it");
-                    } else if (kind.equals("Gateway") || kind.equals("Broker")) {
-                        ObjectNode health = json.putObject("status").put("observedGeneration", each.generation());
-                        bus.health()
-                                .of(kind + " " + each.resource().key())
-                                .ifPresent(last -> health.put("healthStatus", last.healthy() ? "healthy" : "unhealthy")
-                                        .put("lastHealthCheckAt", last.at().toString()));
-                        if (kind.equals("Broker")) {
-                            health.set("stream", stream(catalog, each.resource().metadata()));
-                        }
-                    }
-                    return json;
-                })
-                .toList();
-    }
-
-    /** A Broker's stream stands where its slowest subscription does, and has the first of their faults. */
-    private ObjectNode stream(Catalog catalog, Metadata broker) {
-        List<Status> all = Status.of(
-                bus,
-                catalog.subscriptions().stream()
-                        .filter(each -> each.namespace().equals(namespace)
-                                && broker.name().equals(each.broker()))
-                        .toList());
-        Function<Status, ObjectNode> streamOf =
-                status -> (ObjectNode) status.toJson(0, bus.clock().instant()).get("stream");
-        ObjectNode stream = all.stream()
-                .max(Comparator.comparingLong(Status::lag))
-                .map(streamOf)
-                .orElseGet(JsonNodeFactory.instance::objectNode);
-        all.stream()
-                .filter(status -> status.pulse().fault() != null)
-                .findFirst()
-                .ifPresent(status -> stream.set("fault", streamOf.apply(status).get("fault")));
-        return stream;
-    }
-
-    private ObjectNode plain(Configuration.Versioned versioned) {
-        Resource<?> resource = versioned.resource();
-        Metadata declared = resource.metadata();
-        ObjectNode json = JsonNodeFactory.instance
-                .objectNode()
-                .put("apiVersion", resource.cloudStreams() ? ResourceFiles.CLOUD_STREAMS : ResourceFiles.API_VERSION)
-                .put("kind", kind);
-        ObjectNode metadata = json.putObject("metadata")
-                .put("name", declared.name())
-                .put("namespace", namespace)
-                .put("generation", versioned.generation())
-                .put("resourceVersion", versioned.version());
-        Optional.ofNullable(declared.creationTimestamp()).ifPresent(time -> metadata.put("creationTimestamp", time));
-        declared.labels()
-                .forEach((name, value) -> metadata.withObjectProperty("labels").put(name, value));
-        declared.annotations()
-                .forEach((name, value) ->
-                        metadata.withObjectProperty("annotations").put(name, value));
-        return json.set("spec", Masks.hide(resource.written()));
     }
 
     private static void checkVersion(Configuration.@Nullable Versioned before, @Nullable String version) {

@@ -3,9 +3,13 @@ package dev.serai.operate;
 import dev.serai.resource.Document;
 import dev.serai.resource.Reach;
 import dev.serai.store.Database;
+import dev.serai.store.Sql;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -45,24 +49,36 @@ final class StoredResources {
                         != known.values().stream().mapToLong(Stored::version).sum();
     }
 
-    /** Either may be null. Says whether the store still had {@code before}. */
-    boolean replace(String id, @Nullable Stored before, @Nullable Stored after) {
+    /** Changes these from what they were to what they are to be, or none if the store no longer has one as it was. */
+    boolean replace(Set<String> ids, Map<String, Stored> before, Map<String, Stored> after) {
         return store.write(sql -> {
-                    if (before != null
-                            && sql.update("DELETE FROM resources WHERE id = ? AND version = ?", id, before.version())
-                                    == 0) {
-                        return false;
+                    sql.update("SAVEPOINT resources");
+                    // In one order, so that two instances cannot wait for each other.
+                    for (String id : new TreeSet<>(ids)) {
+                        if (!replace(sql, before.get(id), after.get(id))) {
+                            sql.update("ROLLBACK TO SAVEPOINT resources");
+                            return false;
+                        }
                     }
-                    return after == null
-                            || sql.update(
-                                            "INSERT INTO resources VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-                                            id,
-                                            after.json(),
-                                            after.reach().name(),
-                                            after.generation(),
-                                            after.version())
-                                    == 1;
+                    return true;
                 })
                 .join();
+    }
+
+    private static boolean replace(Sql sql, @Nullable Stored before, @Nullable Stored after) throws SQLException {
+        if (before != null
+                && sql.update("DELETE FROM resources WHERE id = ? AND version = ?", before.id(), before.version())
+                        == 0) {
+            return false;
+        }
+        return after == null
+                || sql.update(
+                                "INSERT INTO resources VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                                after.id(),
+                                after.json(),
+                                after.reach().name(),
+                                after.generation(),
+                                after.version())
+                        == 1;
     }
 }

@@ -9,8 +9,8 @@ import dev.serai.camel.Host;
 import dev.serai.catalog.Catalog;
 import dev.serai.catalog.Engine;
 import dev.serai.catalog.Feed;
+import dev.serai.concurrent.Crew;
 import dev.serai.concurrent.NettyLoop;
-import dev.serai.concurrent.Relay;
 import dev.serai.concurrent.Serial;
 import dev.serai.concurrent.Threads;
 import dev.serai.deadletter.DeadLetter;
@@ -78,7 +78,7 @@ public final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCl
     private final Engines engines;
     private final Refusals refusals = new Refusals();
     private final ExecutorService workers = parts.threads(Threads.elastic("serai-work"));
-    private final Executor relay = new Relay(workers);
+    private final Executor crew = new Crew(workers);
     private final Configuration configuration;
     private final List<Object> fingerprint;
     private final Database store;
@@ -323,7 +323,7 @@ public final class RunningBus implements Bus, Running, Publisher.Outlets, AutoCl
 
     @Override
     public Executor workers() {
-        return relay;
+        return crew;
     }
 
     @Override

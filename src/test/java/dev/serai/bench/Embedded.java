@@ -52,7 +52,7 @@ public final class Embedded {
 
     static List<Workload> workloads(Rig rig, int events) {
         List<Workload> rows = new ArrayList<>();
-        Workload.Run stockSends = Workload.stock(() -> sends(rig, "stock", events / 2));
+        Workload.Run stockSends = Workload.stock(() -> sends(rig, "stock", events / 4));
         Workload.Run stockReceives = Workload.stock(() -> run("receive", "stock", rig.uri(Input.of(events)), events));
         for (String way : List.of("java", "route", "kamelet")) {
             rows.add(Workload.of(
@@ -65,7 +65,7 @@ public final class Embedded {
                     "embedded-send-" + way,
                     "from code to Kafka, with 64 under way",
                     Goal.NONE,
-                    () -> sends(rig, way, events / 2),
+                    () -> sends(rig, way, events / 4),
                     stockSends));
         }
         return rows;

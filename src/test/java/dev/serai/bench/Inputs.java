@@ -35,12 +35,6 @@ final class Inputs {
                         () -> rig.seraiDrains(Input.of(events).withKeys(events)),
                         yardstick.stockW1),
                 Workload.of(
-                        "input-structured",
-                        "structured events",
-                        Goal.NONE,
-                        () -> rig.seraiDrains(Input.of(events / 2).as(Input.Form.STRUCTURED)),
-                        yardstick.stockW1),
-                Workload.of(
                         "input-native",
                         "native records, delivered structured",
                         Goal.NONE,

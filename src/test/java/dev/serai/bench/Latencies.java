@@ -1,6 +1,7 @@
 package dev.serai.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
 
 import dev.serai.testing.Child;
 import dev.serai.testing.Servers;
@@ -25,11 +26,12 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 /** The time from publishing to delivery, at 1,000 events a second. */
 final class Latencies {
     private static final int RATE = 1000;
-    private static final int WARM_UP_RATE = 5000;
-    private static final int WARM_UP = 40_000;
 
-    /** At the measured rate, so that nothing is left waiting from the warm-up. */
-    private static final int SETTLING = 2000;
+    /** As fast as they are taken. All have arrived before the others leave. */
+    private static final int WARM_UP = 50_000;
+
+    /** At the measured rate, which takes other paths through the code. */
+    private static final int SETTLING = 10_000;
 
     private static final int MEASURED = 8000;
     private static final int ALL = WARM_UP + SETTLING + MEASURED;
@@ -80,7 +82,14 @@ final class Latencies {
         try (Sink sink = new Sink(tally, 0);
                 Child process = router.apply(sink.url(), port).awaitOutput("is ready");
                 Pacer pacer = new Pacer(port)) {
-            var departures = CompletableFuture.supplyAsync(() -> send(pacer::send));
+            var departures = CompletableFuture.supplyAsync(() -> {
+                try {
+                    new Load(port, Load.Style.BINARY, WARM_UP, new Tally(WARM_UP)).run();
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+                return send(tally, pacer::send);
+            });
             sink.run(process);
             return result(departures.join(), arrivals, tally);
         }
@@ -98,8 +107,12 @@ final class Latencies {
             consumer.assign(IntStream.range(0, 4)
                     .mapToObj(n -> new TopicPartition(topic, n))
                     .toList());
-            var departures = CompletableFuture.supplyAsync(() -> send(
-                    n -> producer.send(new ProducerRecord<>(topic, Orders.key(n).getBytes(UTF_8), Orders.bytes(n)))));
+            IntConsumer event =
+                    n -> producer.send(new ProducerRecord<>(topic, Orders.key(n).getBytes(UTF_8), Orders.bytes(n)));
+            var departures = CompletableFuture.supplyAsync(() -> {
+                IntStream.range(0, WARM_UP).forEach(event);
+                return send(tally, event);
+            });
             while (!tally.isComplete()) {
                 consumer.poll(Duration.ofSeconds(1))
                         .forEach(record -> tally.count(Orders.findId(record.value(), 0, record.value().length)));
@@ -131,14 +144,13 @@ final class Latencies {
         return Result.latencies(times);
     }
 
-    private static long[] send(IntConsumer event) {
+    private static long[] send(Tally arrived, IntConsumer event) {
+        await().until(() -> arrived.unique() == WARM_UP);
         long[] departures = new long[ALL];
-        IntConsumer noted = n -> {
+        Pacer.pace(WARM_UP, ALL, RATE, n -> {
             departures[n] = System.nanoTime();
             event.accept(n);
-        };
-        Pacer.pace(0, WARM_UP, WARM_UP_RATE, noted);
-        Pacer.pace(WARM_UP, ALL, RATE, noted);
+        });
         return departures;
     }
 

@@ -49,7 +49,7 @@ final class Operations {
                         "as W4, with dispatches",
                         Goal.NONE,
                         () -> rig.seraiPublishes(
-                                events / 2, Load.Style.DISPATCH, Yamls.resource("EventType", "t", "type: t")),
+                                events * 3 / 10, Load.Style.DISPATCH, Yamls.resource("EventType", "t", "type: t")),
                         yardstick.stockW4),
                 Workload.of(
                         "command-publish",

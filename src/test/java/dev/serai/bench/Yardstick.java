@@ -38,7 +38,8 @@ final class Yardstick {
     List<Workload> workloads() {
         Input structured = all.as(Input.Form.STRUCTURED);
         // At four requests at a time, stock Camel would need half an hour for as many events as the others get.
-        Input few = Input.of(events / 100);
+        Input few = Input.of(events / 200);
+        Input half = Input.of(events / 2);
         return List.of(
                 new Workload("W1", "Kafka to HTTP, one subscription", Goal.timesThroughout(2), w1, List.of(stockW1)),
                 Workload.of(
@@ -52,7 +53,8 @@ final class Yardstick {
                         "in key order, subscriber takes 5 ms",
                         Goal.timesThroughout(30),
                         () -> slowly(
-                                all, rig.serai(all, url -> Routers.subscriptions(1, url, "concurrency: 256", BINARY))),
+                                half,
+                                rig.serai(half, url -> Routers.subscriptions(1, url, "concurrency: 256", BINARY))),
                         Workload.stock(() -> slowly(few, rig.stock(few, "choose", 1)))),
                 new Workload(
                         "W4",

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.camel.health.HealthCheck;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -166,6 +167,33 @@ class CommandsTest {
                             .at("/items/0/schema/properties/n/type")
                             .asText())
                     .isEqualTo("number");
+        }
+    }
+
+    @Test
+    void manyResourcesAreAppliedTogetherOrNotAtAll() throws Exception {
+        String many = IntStream.range(0, 300)
+                .mapToObj(n -> subscription("s" + n, hook.url("/s"), "types: [" + "t".repeat(2000) + "]", ""))
+                .collect(Collectors.joining());
+        String good = subscription("good", hook.url("/s"), "", "");
+        try (TestBus bus = TestBus.ready(folder, "")) {
+            Path file = Files.writeString(
+                    folder.resolve("s.yaml"), good + subscription("bad", hook.url("/s"), "concurrency: 0", ""));
+            assertThat(Cli.on(bus.url(), "apply", "-f", file.toString()).err()).contains("bad: spec.concurrency");
+            Files.writeString(file, good + good);
+            assertThat(Cli.on(bus.url(), "apply", "-f", file.toString()).err()).contains("is given twice");
+            assertThat(bus.get("/api/resources/v1/subscriptions").get("items")).isEmpty();
+
+            Files.writeString(
+                    file,
+                    Yamls.resource("EventType", "t", "type: t, payloadSchema: {$ref: 'urn:s'}")
+                            + many
+                            + Yamls.resource("Schema", "s", "uri: 'urn:s', schema: {type: object}"));
+            assertThat(Cli.on(bus.url(), "apply", "-f", file.toString()).exit()).isZero();
+        }
+        try (TestBus bus = TestBus.ready(folder, "")) {
+            assertThat(bus.get("/api/resources/v1/subscriptions").get("items")).hasSize(300);
+            assertThat(bus.get("/api/resources/v1/eventtypes").get("items")).hasSize(1);
         }
     }
 

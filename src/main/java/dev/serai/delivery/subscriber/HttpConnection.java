@@ -31,6 +31,9 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     /** A body is copied out in pieces, or a large event for many subscribers would be in memory once for each. */
     private static final int PIECE = 32 << 10;
 
+    /** Fewer writes wake the subscriber less often, and so many connections at a time may have that. */
+    private static final int LARGE_PIECE = 256 << 10, MOST_LARGE_PIECES = 32;
+
     private final HttpOrigin origin;
     private final NettyLoop loop;
     private @Nullable Channel channel;
@@ -140,9 +143,9 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
 
     private void write(Channel to, HttpCall request) {
         Slice body = request.content().body();
-        int first = Math.min(PIECE, body.length());
+        int first = Math.min(piece(), body.length());
         ByteBuf start = request.subscriber().encode(request, first, to.alloc());
-        if (first == body.length()) {
+        if (body.length() <= PIECE) {
             to.write(start, to.voidPromise());
             unwritten = false;
         } else {
@@ -153,17 +156,23 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
 
     /** A write that fails closes the channel, which ends the call. */
     private void writeRest(ChannelFuture before, Slice body, int from) {
+        unwritten = from < body.length();
+        origin.shared.pieces++;
         before.addListener(done -> {
-            if (done.isSuccess()) {
-                int length = Math.min(PIECE, body.length() - from);
-                unwritten = from + length < body.length();
-                ChannelFuture next = before.channel()
-                        .writeAndFlush(Unpooled.wrappedBuffer(body.array(), body.offset() + from, length));
-                if (from + length < body.length()) {
-                    writeRest(next, body, from + length);
-                }
+            origin.shared.pieces--;
+            if (done.isSuccess() && from < body.length()) {
+                int length = Math.min(piece(), body.length() - from);
+                writeRest(
+                        before.channel()
+                                .writeAndFlush(Unpooled.wrappedBuffer(body.array(), body.offset() + from, length)),
+                        body,
+                        from + length);
             }
         });
+    }
+
+    private int piece() {
+        return origin.shared.pieces < MOST_LARGE_PIECES ? LARGE_PIECE : PIECE;
     }
 
     private void read(HttpObject part) {

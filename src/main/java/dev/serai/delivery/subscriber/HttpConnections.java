@@ -26,6 +26,10 @@ final class HttpConnections {
     final NettyLoop loop;
     final Executor blocking;
     final Clock clock;
+
+    /** How many pieces of large bodies wait to be written. */
+    int pieces;
+
     private final Map<String, HttpOrigin> origins = new ConcurrentHashMap<>();
     private final Deque<Channel> unflushed = new ArrayDeque<>();
     private final Runnable flush = this::flush;

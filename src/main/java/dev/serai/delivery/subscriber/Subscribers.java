@@ -4,8 +4,8 @@ import dev.serai.catalog.Adapters;
 import dev.serai.catalog.Catalog;
 import dev.serai.catalog.Feed;
 import dev.serai.catalog.Subscription;
+import dev.serai.concurrent.Crew;
 import dev.serai.concurrent.NettyLoop;
-import dev.serai.concurrent.Relay;
 import dev.serai.concurrent.Threads;
 import dev.serai.engine.Outlet;
 import dev.serai.event.Limits;
@@ -36,7 +36,7 @@ public final class Subscribers implements AutoCloseable {
             String key, SubscriberSpec spec, int concurrency, boolean fedBack, boolean heard, Reach reach) {}
 
     private final ExecutorService blocking = Threads.elastic("serai-subscriber");
-    private final Executor calls = new Relay(blocking);
+    private final Executor calls = new Crew(blocking);
 
     /** Subscriptions with one address share its connections, and their writes its groups. */
     private final Map<EndpointUri, Outlet> outlets = new HashMap<>();

@@ -65,9 +65,7 @@ final class KafkaClients {
                 ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
                 Integer.MAX_VALUE,
                 ConsumerConfig.FETCH_MAX_BYTES_CONFIG,
-                2 << 20,
-                ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG,
-                512 << 10,
+                4 << 20,
                 // New partitions are found only when metadata is refreshed.
                 ConsumerConfig.METADATA_MAX_AGE_CONFIG,
                 5000,

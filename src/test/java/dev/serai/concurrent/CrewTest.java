@@ -13,9 +13,9 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-class RelayTest {
-    private final ExecutorService threads = Threads.elastic("relay");
-    private final Relay relay = new Relay(threads);
+class CrewTest {
+    private final ExecutorService threads = Threads.elastic("crew");
+    private final Crew crew = new Crew(threads);
 
     @AfterEach
     void stop() {
@@ -28,7 +28,7 @@ class RelayTest {
             Phaser together = new Phaser(16);
             CountDownLatch ended = new CountDownLatch(16);
             for (int task = 0; task < 16; task++) {
-                relay.execute(() -> {
+                crew.execute(() -> {
                     together.arriveAndAwaitAdvance();
                     ended.countDown();
                 });
@@ -41,7 +41,7 @@ class RelayTest {
     void aTaskDoesNotInheritTheInterruptOfAnother() {
         List<Boolean> interrupted = new CopyOnWriteArrayList<>();
         for (int task = 0; task < 1000; task++) {
-            relay.execute(() -> {
+            crew.execute(() -> {
                 interrupted.add(Thread.currentThread().isInterrupted());
                 Thread.currentThread().interrupt();
             });
@@ -54,8 +54,8 @@ class RelayTest {
     void afterTheShutdownTheCallerRunsTheTask() {
         threads.shutdownNow();
         List<Thread> ran = new ArrayList<>();
-        relay.execute(() -> ran.add(Thread.currentThread()));
-        relay.execute(() -> ran.add(Thread.currentThread()));
+        crew.execute(() -> ran.add(Thread.currentThread()));
+        crew.execute(() -> ran.add(Thread.currentThread()));
         assertThat(ran).containsExactly(Thread.currentThread(), Thread.currentThread());
     }
 }

@@ -11,13 +11,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * Runs tasks that may block, so that none waits for another, without waking a thread for each. A thread that takes a task
  * and leaves others behind calls one more thread, so a burst of short tasks is mostly done by the time that one is awake.
  */
-public final class Relay implements Executor {
+public final class Crew implements Executor {
     private final ExecutorService threads;
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean called = new AtomicBoolean();
 
     /** The threads must be {@linkplain Threads#elastic elastic}. */
-    public Relay(ExecutorService threads) {
+    public Crew(ExecutorService threads) {
         this.threads = threads;
     }
 

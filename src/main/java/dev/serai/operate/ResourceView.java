@@ -1,0 +1,97 @@
+package dev.serai.operate;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.serai.catalog.Catalog;
+import dev.serai.catalog.Subscription;
+import dev.serai.resource.Metadata;
+import dev.serai.resource.Resource;
+import dev.serai.resource.ResourceFiles;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Writes the resources of one kind and namespace as the API shows them, with their secrets masked. Blocks. */
+record ResourceView(Running bus, String kind, String namespace) {
+    /** With their status. */
+    List<ObjectNode> show(List<Configuration.Versioned> resources) {
+        Catalog catalog = bus.catalog();
+        List<Subscription> subscriptions = kind.equals("Subscription")
+                ? resources.stream()
+                        .flatMap(each -> Stream.ofNullable(
+                                catalog.subscription(each.resource().key())))
+                        .toList()
+                : List.of();
+        Map<String, Status> statuses = Status.of(bus, subscriptions).stream()
+                .collect(Collectors.toMap(status -> status.subscription().key(), status -> status));
+        return resources.stream()
+                .map(each -> {
+                    ObjectNode json = plain(each);
+                    Status status = statuses.get(each.resource().key());
+                    if (status != null) {
+                        json.set(
+                                "status",
+                                status.toJson(each.generation(), bus.clock().instant()));
+                    } else if (kind.equals("Subscription")) {
+                        json.putObject("status").put("phase", "inactive").put("reason", "no Broker selects it");
+                    } else if (kind.equals("Gateway") || kind.equals("Broker")) {
+                        ObjectNode health = json.putObject("status").put("observedGeneration", each.generation());
+                        bus.health()
+                                .of(kind + " " + each.resource().key())
+                                .ifPresent(last -> health.put("healthStatus", last.healthy() ? "healthy" : "unhealthy")
+                                        .put("lastHealthCheckAt", last.at().toString()));
+                        if (kind.equals("Broker")) {
+                            health.set("stream", stream(catalog, each.resource().metadata()));
+                        }
+                    }
+                    return json;
+                })
+                .toList();
+    }
+
+    /** A Broker's stream stands where its slowest subscription does, and has the first of their faults. */
+    private ObjectNode stream(Catalog catalog, Metadata broker) {
+        List<Status> all = Status.of(
+                bus,
+                catalog.subscriptions().stream()
+                        .filter(each -> each.namespace().equals(namespace)
+                                && broker.name().equals(each.broker()))
+                        .toList());
+        Function<Status, ObjectNode> streamOf =
+                status -> (ObjectNode) status.toJson(0, bus.clock().instant()).get("stream");
+        ObjectNode stream = all.stream()
+                .max(Comparator.comparingLong(Status::lag))
+                .map(streamOf)
+                .orElseGet(JsonNodeFactory.instance::objectNode);
+        all.stream()
+                .filter(status -> status.pulse().fault() != null)
+                .findFirst()
+                .ifPresent(status -> stream.set("fault", streamOf.apply(status).get("fault")));
+        return stream;
+    }
+
+    ObjectNode plain(Configuration.Versioned versioned) {
+        Resource<?> resource = versioned.resource();
+        Metadata declared = resource.metadata();
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
+                .put("apiVersion", resource.cloudStreams() ? ResourceFiles.CLOUD_STREAMS : ResourceFiles.API_VERSION)
+                .put("kind", kind);
+        ObjectNode metadata = json.putObject("metadata")
+                .put("name", declared.name())
+                .put("namespace", namespace)
+                .put("generation", versioned.generation())
+                .put("resourceVersion", versioned.version());
+        Optional.ofNullable(declared.creationTimestamp()).ifPresent(time -> metadata.put("creationTimestamp", time));
+        declared.labels()
+                .forEach((name, value) -> metadata.withObjectProperty("labels").put(name, value));
+        declared.annotations()
+                .forEach((name, value) ->
+                        metadata.withObjectProperty("annotations").put(name, value));
+        return json.set("spec", Masks.hide(resource.written()));
+    }
+}
