@@ -31,7 +31,7 @@ final class Session implements Head.Listener, Partition.Source {
     private static final long KEEP_ALIVE_NANOS = Duration.ofSeconds(1).toNanos();
 
     /** Work goes to the loop in chunks: large, so that the reader wakes seldom, and two ahead, so that the loop never runs dry. */
-    private static final int CHUNK_RECORDS = 1024;
+    private static final int CHUNK_RECORDS = 512;
 
     private static final int CHUNK_BYTES = 2 << 20;
     private static final int CHUNKS_AHEAD = 2;

@@ -58,12 +58,13 @@ record Result(Map<Figure, Double> figures) {
         return new Result(more);
     }
 
-    /** For a JVM that was started with {@link Routers#LOG_HEAP}. */
+    /** For a JVM that was started with {@link Routers#LOG_HEAP}. A young collection leaves old garbage, so full ones count where there are any. */
     Result withHeapOf(Child router) {
+        String log = router.output();
         return with(
                 Figure.HEAP,
-                Pattern.compile("M->(\\d+)M")
-                        .matcher(router.output())
+                Pattern.compile((log.contains("Pause Full (Ergonomics)") ? "Full.*" : "") + "M->(\\d+)M")
+                        .matcher(log)
                         .results()
                         .mapToInt(left -> Integer.parseInt(left.group(1)))
                         .max()

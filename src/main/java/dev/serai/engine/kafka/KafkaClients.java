@@ -64,8 +64,9 @@ final class KafkaClients {
                 // fetch.
                 ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
                 Integer.MAX_VALUE,
+                // This is for each broker. Those of a small cluster together stay within one ration.
                 ConsumerConfig.FETCH_MAX_BYTES_CONFIG,
-                4 << 20,
+                2 << 20,
                 // New partitions are found only when metadata is refreshed.
                 ConsumerConfig.METADATA_MAX_AGE_CONFIG,
                 5000,
