@@ -89,7 +89,7 @@ public final class Bench implements Callable<Integer> {
                         new EngineRig(
                                 "kinesis",
                                 () -> new KinesisServer(Routers.MEMORY, Child.freePort(), Child.freePort()),
-                                events / 20))
+                                events / 10))
                 .forEach(engine -> all.addAll(engine.workloads(yardstick.w1)));
         all.add(Workload.of(
                 "start",
