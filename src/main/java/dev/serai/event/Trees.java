@@ -19,6 +19,8 @@ import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 
 /** JSON as trees, for what must look inside data. Numbers are exact, and equal whenever their values are. */
@@ -123,10 +125,11 @@ public final class Trees {
     private static void write(JsonNode value, JsonGenerator out) throws IOException {
         if (value.isObject()) {
             out.writeStartObject();
-            for (String name : (Iterable<String>)
-                    value.propertyStream().map(Map.Entry::getKey).sorted()::iterator) {
-                out.writeFieldName(name);
-                write(value.get(name), out);
+            List<Map.Entry<String, JsonNode>> members = new ArrayList<>(value.properties());
+            members.sort(Map.Entry.comparingByKey());
+            for (Map.Entry<String, JsonNode> member : members) {
+                out.writeFieldName(member.getKey());
+                write(member.getValue(), out);
             }
             out.writeEndObject();
         } else if (value.isArray()) {
@@ -135,6 +138,8 @@ public final class Trees {
                 write(element, out);
             }
             out.writeEndArray();
+        } else if (value.isTextual()) {
+            out.writeString(value.textValue());
         } else if (value.isNumber()) {
             BigDecimal number = value.decimalValue().stripTrailingZeros();
             int digits = number.precision() - number.scale();

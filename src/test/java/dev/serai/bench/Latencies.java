@@ -28,11 +28,12 @@ final class Latencies {
     private static final int RATE = 1000;
 
     /** As fast as they are taken. All have arrived before the others leave. */
-    private static final int WARM_UP = 50_000;
+    private static final int WARM_UP = 20_000;
 
-    /** At the measured rate, which takes other paths through the code. */
-    private static final int SETTLING = 10_000;
+    /** One at a time, which takes other paths through the code, and often enough for the JVM to compile them. */
+    private static final int SETTLING = 30_000;
 
+    private static final int SETTLING_RATE = 2000;
     private static final int MEASURED = 8000;
     private static final int ALL = WARM_UP + SETTLING + MEASURED;
 
@@ -147,10 +148,13 @@ final class Latencies {
     private static long[] send(Tally arrived, IntConsumer event) {
         await().until(() -> arrived.unique() == WARM_UP);
         long[] departures = new long[ALL];
-        Pacer.pace(WARM_UP, ALL, RATE, n -> {
+        IntConsumer noted = n -> {
             departures[n] = System.nanoTime();
             event.accept(n);
-        });
+        };
+        Pacer.pace(WARM_UP, ALL - MEASURED, SETTLING_RATE, noted);
+        await().pollInterval(Duration.ofMillis(5)).until(() -> arrived.unique() == ALL - MEASURED);
+        Pacer.pace(ALL - MEASURED, ALL, RATE, noted);
         return departures;
     }
 
