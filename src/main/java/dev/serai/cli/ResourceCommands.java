@@ -148,7 +148,10 @@ final class ResourceCommands {
         order(name, "rewind", Remote.parameters("since", since, "offset", offset), bus, out);
     }
 
-    /** Those of one kind and namespace share a request, since each request has the bus check all that it has. What others refer to goes first. */
+    /**
+     * Those of one kind and namespace share a request, since for each request the bus checks all of its resources. The kinds that
+     * others refer to go first.
+     */
     private static List<List<JsonNode>> groups(List<JsonNode> resources) {
         Function<JsonNode, Integer> rank =
                 resource -> -Resources.KINDS.indexOf(kind(resource.path("kind").asText()));

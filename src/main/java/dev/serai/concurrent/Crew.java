@@ -21,7 +21,7 @@ public final class Crew implements Executor {
         this.threads = threads;
     }
 
-    /** Once the threads are shut down the caller runs the task, since somebody may wait for what it has to tell. */
+    /** Where no thread is to be had, as after a shutdown, the caller runs the task, since somebody may wait for what it has to tell. */
     @Override
     public void execute(Runnable task) {
         tasks.add(task);
@@ -37,7 +37,7 @@ public final class Crew implements Executor {
                 threads.execute(this::work);
             }
             return true;
-        } catch (RejectedExecutionException stopped) {
+        } catch (RejectedExecutionException | OutOfMemoryError noThread) {
             called.set(false);
             return false;
         }

@@ -1,7 +1,6 @@
 package dev.serai.bench;
 
 import dev.serai.testing.Child;
-import dev.serai.testing.KafkaServer;
 import dev.serai.testing.KinesisServer;
 import dev.serai.testing.NatsServer;
 import dev.serai.testing.RedisServer;
@@ -82,7 +81,7 @@ public final class Bench implements Callable<Integer> {
         all.addAll(new Latencies(rig).workloads());
         all.addAll(new LocalRig(events / 2).workloads(yardstick));
         Stream.of(
-                        new EngineRig("kafka", () -> new KafkaServer(Routers.MEMORY, Child.freePort()), events / 2),
+                        new EngineRig("kafka", rig::kafka, shared -> {}, events / 2),
                         new EngineRig(
                                 "nats", () -> new NatsServer(Routers.MEMORY, Child.freePort(), "-js"), events * 2 / 5),
                         new EngineRig("redis", () -> new RedisServer(Routers.MEMORY, Child.freePort()), events * 2 / 5),

@@ -6,9 +6,10 @@ import dev.serai.testing.Yamls;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** Times Serai on one broker, beside that broker's own client. Each run has a server to itself. */
+/** Times Serai on one broker, beside that broker's own client. */
 final class EngineRig {
     private interface Work {
         Result on(Broker broker, String log) throws IOException;
@@ -16,10 +17,17 @@ final class EngineRig {
 
     private final String name;
     private final Supplier<Broker> servers;
+    private final Consumer<Broker> afterRun;
     private final int events;
 
+    /** Each run has a server to itself. */
     EngineRig(String name, Supplier<Broker> servers, int events) {
+        this(name, servers, Broker::close, events);
+    }
+
+    EngineRig(String name, Supplier<Broker> servers, Consumer<Broker> afterRun, int events) {
         this.name = name;
+        this.afterRun = afterRun;
         this.servers = servers;
         this.events = events;
     }
@@ -61,8 +69,11 @@ final class EngineRig {
 
     private Callable<Result> alone(Work work) {
         return () -> {
-            try (Broker broker = servers.get()) {
+            Broker broker = servers.get();
+            try {
                 return work.on(broker, broker.createLog(4));
+            } finally {
+                afterRun.accept(broker);
             }
         };
     }

@@ -18,7 +18,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
  *
  * @param scattered whether their ids are in no order, as UUIDs are
  */
-record Input(int events, Form form, Payload payload, int keys, boolean scattered) {
+record Input(int events, Form form, Payload payload, int keys, boolean scattered, int partitions) {
     /** Public test data, which lies beside the checkout. */
     static final Path GITHUB = Path.of("../shared/conformance/github/events.jsonl");
 
@@ -64,19 +64,23 @@ record Input(int events, Form form, Payload payload, int keys, boolean scattered
     }
 
     static Input of(int events, Payload payload) {
-        return new Input(events, Form.BINARY, payload, Orders.KEYS, false);
+        return new Input(events, Form.BINARY, payload, Orders.KEYS, false, 4);
     }
 
     Input as(Form other) {
-        return new Input(events, other, payload, keys, scattered);
+        return new Input(events, other, payload, keys, scattered, partitions);
     }
 
     Input withKeys(int count) {
-        return new Input(events, form, payload, count, scattered);
+        return new Input(events, form, payload, count, scattered, partitions);
     }
 
     Input scatter() {
-        return new Input(events, form, payload, keys, true);
+        return new Input(events, form, payload, keys, true, partitions);
+    }
+
+    Input inPartitions(int count) {
+        return new Input(events, form, payload, keys, scattered, count);
     }
 
     void write(KafkaServer kafka, String topic) throws IOException {

@@ -36,7 +36,7 @@ final class Rig implements AutoCloseable {
             if (filled.size() == MOST_TOPICS) {
                 kafka.deleteTopic(filled.remove(filled.keySet().iterator().next()));
             }
-            filled.put(input, kafka().createLog(4));
+            filled.put(input, kafka().createLog(input.partitions()));
             input.write(kafka, filled.get(input));
         }
         return filled.get(input);

@@ -127,6 +127,12 @@ final class Yardstick {
                 Goal.times(0.9),
                 () -> withOneBad(half, false),
                 hundred));
+        rows.add(Workload.of(
+                "partitions",
+                "1,000 subscriptions on types, and 200 partitions",
+                Goal.NONE,
+                () -> rig.seraiDrains(half.inPartitions(200), 1000, BY_TYPE, BINARY),
+                hundred));
         rows.add(Workload.of("catch-up", "as W1, after a rewind to the start", Goal.times(0.8), this::rewound, w1));
         return rows;
     }
