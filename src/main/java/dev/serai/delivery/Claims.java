@@ -63,6 +63,7 @@ final class Claims {
     private final String engine;
     private final Log log;
     private final Lineage lineage;
+    private final Headroom headroom;
     private final Map<String, Claim> claims = new HashMap<>();
     private int partitions;
 
@@ -70,6 +71,7 @@ final class Claims {
         this.engine = engine;
         this.log = log;
         this.lineage = new Lineage(engine);
+        this.headroom = new Headroom(engine);
     }
 
     static String deleted(String origin, String earliest) {
@@ -85,6 +87,7 @@ final class Claims {
         // Checkpoints first: then every serial in them whose enrolment still exists is in the roster.
         Map<String, State.Entry> entries = log.state().read(PREFIX);
         Roster.Current current = roster.get();
+        headroom.check(current.members().size() - 1, claims.size() + more.size());
         Survey survey = new Survey(log.starts(), log.ceilings(), log.ancestors(), entries);
         partitions = survey.ends().size();
         Map<String, Resume> resumes = new HashMap<>();

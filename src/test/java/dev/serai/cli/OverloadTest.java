@@ -174,6 +174,29 @@ class OverloadTest {
     }
 
     @Test
+    void eventsWaitWhileSubscriptionsTimesPartitionsWouldFillTheHeap() {
+        KafkaServer kafka = KafkaServer.shared();
+        String engine = Yamls.engine(kafka, kafka.createLog(120));
+        try (Hook hook = new Hook()) {
+            String few = engine + Yamls.subscription("s", hook.url("/s"), "", "");
+            start(
+                    few
+                            + IntStream.range(0, 5000)
+                                    .mapToObj(n -> Yamls.subscription("s" + n, hook.url("/other"), "types: [none]", ""))
+                                    .collect(Collectors.joining()),
+                    Map.of());
+            assertThat(Publishers.post(url, Events.keyed(7, "k").getBytes(UTF_8))
+                            .statusCode())
+                    .isEqualTo(202);
+            bus.awaitOutput("5001 subscriptions in 120 partitions take 131 MB");
+
+            Yamls.write(folder.resolve("config"), few);
+
+            assertThat(hook.awaitAccepted("/s", 1)).extracting(Hook.Call::id).containsExactly("7");
+        }
+    }
+
+    @Test
     void recordsThatKafkaHasCompressedAThousandfoldAreDelivered() {
         KafkaServer kafka = KafkaServer.shared();
         String topic = kafka.createLog(1);
