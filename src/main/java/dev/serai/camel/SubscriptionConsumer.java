@@ -35,7 +35,6 @@ final class SubscriptionConsumer extends DefaultConsumer implements Receiver {
     private final Host host;
     private final String key;
     private final @Nullable Document subscription;
-    private volatile @Nullable EndpointMessages messages;
 
     /** The subscription is null where a file declares it. */
     SubscriptionConsumer(
@@ -49,12 +48,7 @@ final class SubscriptionConsumer extends DefaultConsumer implements Receiver {
     @Override
     public CompletionStage<Reply> receive(Parcel parcel, SubscriberSpec spec) {
         Exchange exchange = getEndpoint().createExchange();
-        EndpointMessages writer = messages;
-        if (writer == null || !writer.isFor(spec)) {
-            writer = new EndpointMessages(spec, false);
-            messages = writer;
-        }
-        writer.fill(exchange, parcel);
+        new EndpointMessages(spec, false).fill(exchange, parcel);
         if (spec.mode() == SubscriberSpec.Mode.STRUCTURED) {
             ROUTING.forEach(
                     (attribute, header) -> Optional.ofNullable(parcel.event().attribute(attribute))

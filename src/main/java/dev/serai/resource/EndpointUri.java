@@ -28,7 +28,11 @@ public record EndpointUri(String text) {
 
     /** In lower case. An address without a colon, such as {@code local}, is all scheme. */
     public String scheme() {
-        return text.split("[:?]", 2)[0].toLowerCase(Locale.ROOT);
+        int end = 0;
+        while (end < text.length() && text.charAt(end) != ':' && text.charAt(end) != '?') {
+            end++;
+        }
+        return text.substring(0, end).toLowerCase(Locale.ROOT);
     }
 
     /** What lies between the scheme and the options. */

@@ -31,10 +31,6 @@ public final class EndpointMessages {
         this.sqs = spec.uri().scheme().equals(Adapters.SQS);
     }
 
-    public boolean isFor(SubscriberSpec other) {
-        return spec.equals(other);
-    }
-
     /** SQS's batch operation would cut an event at its commas, and report success when some pieces fail. */
     EndpointUri uri() {
         return sqs
