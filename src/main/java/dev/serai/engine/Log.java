@@ -65,6 +65,22 @@ public interface Log extends AutoCloseable {
         return Map.of();
     }
 
+    /**
+     * Returns the records that the broker confirmed to this instance and has lost since the last call. It is called every few seconds,
+     * and finds the losses that {@link #checkHistories} cannot, because no checkpoint covers the records.
+     */
+    default List<LostRecords> takeLosses() {
+        return List.of();
+    }
+
+    /**
+     * Returns a sentence for each topic, stream or bucket that is replicated less than the broker allows, with the remedy. It is called
+     * about once a minute, and whenever the engine's status is asked for.
+     */
+    default List<String> replicationWarnings() {
+        return List.of();
+    }
+
     /** Returns whether positions count records, so that the difference of two positions is the number of records between them. */
     default boolean countsRecords() {
         return true;
