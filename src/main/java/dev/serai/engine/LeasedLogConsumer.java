@@ -23,8 +23,6 @@ import org.jspecify.annotations.Nullable;
  * prefetches one batch of each open partition on a thread pool.
  */
 public final class LeasedLogConsumer implements LogConsumer {
-    /** Limits the threads, and the batches in memory, however many partitions there are. */
-    private static final int MAX_CONCURRENT_READS = 8;
 
     private static final Duration READ_WAIT = Duration.ofMillis(500);
 
@@ -48,6 +46,7 @@ public final class LeasedLogConsumer implements LogConsumer {
 
     private final Supplier<List<Set<String>>> pools;
     private final Supplier<PartitionReader> readerFactory;
+    private final int maxConcurrentReads;
     private final Leases leases;
     private final ExecutorService readThreads = Threads.cachedPool("serai-partition-reader");
 
@@ -57,14 +56,20 @@ public final class LeasedLogConsumer implements LogConsumer {
     /** The open partitions, starting with the one that has waited longest for a read. */
     private final Map<String, OpenPartition> openPartitions = new LinkedHashMap<>();
 
-    /** See {@link Leases} for the meaning of {@code memberId} and {@code pools}. */
+    /**
+     * See {@link Leases} for the meaning of {@code memberId} and {@code pools}.
+     *
+     * @param maxConcurrentReads limits the threads, and the batches in memory. A read that waits for records counts too
+     */
     public LeasedLogConsumer(
             StateStore stateStore,
             String memberId,
             Supplier<List<Set<String>>> pools,
             Supplier<PartitionReader> readerFactory,
+            int maxConcurrentReads,
             RebalanceListener listener) {
         this.pools = pools;
+        this.maxConcurrentReads = maxConcurrentReads;
         this.readerFactory = readerFactory;
         this.leases = new Leases(
                 stateStore,
@@ -132,7 +137,7 @@ public final class LeasedLogConsumer implements LogConsumer {
                 .count();
         long nanosUntilNextDue = Long.MAX_VALUE;
         for (OpenPartition opened : openPartitions.values()) {
-            if (opened.pendingRead == null && running < MAX_CONCURRENT_READS) {
+            if (opened.pendingRead == null && running < maxConcurrentReads) {
                 long nanosUntilDue = opened.reader.nanosUntilDue();
                 if (nanosUntilDue > 0) {
                     nanosUntilNextDue = Math.min(nanosUntilNextDue, nanosUntilDue);

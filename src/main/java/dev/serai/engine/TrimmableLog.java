@@ -1,20 +1,28 @@
 package dev.serai.engine;
 
-import java.util.Map;
+import java.util.List;
+import java.util.Set;
 
-/** A log with one partition that Serai created, and whose retention Serai must therefore enforce. Every method blocks. */
+/** The partitions of a log that Serai created, and whose retention Serai must therefore enforce. Every method blocks. */
 public interface TrimmableLog {
-    /** Returns the log's approximate size in bytes. */
-    long bytes();
+    /** The size to which some partitions together may grow. */
+    record SizeLimit(Set<String> partitions, long bytes) {}
 
-    /** Returns the size in bytes to which the broker's own memory limit now lets the log grow safely. */
-    default long capacity() {
-        return Long.MAX_VALUE;
+    /** A bus that reads some of the partitions, and the store that has its positions. */
+    record Reader(String bus, StateStore state, Set<String> partitions) {}
+
+    Set<String> partitions();
+
+    /** Returns a partition's approximate size in bytes. */
+    long bytes(String partition);
+
+    /** Returns the sizes to which the memory limits of the broker's servers now let their partitions grow safely. */
+    default List<SizeLimit> capacities() {
+        return List.of();
     }
 
-    /** Returns the state store of every bus that reads the log, by the bus's name. */
-    Map<String, StateStore> states();
+    List<Reader> readers();
 
-    /** Deletes some of the oldest records that lie before the position, and returns whether it deleted any. */
-    boolean trim(Position before);
+    /** Deletes some of the partition's oldest records that lie before the position, and returns whether it deleted any. */
+    boolean trim(String partition, Position before);
 }

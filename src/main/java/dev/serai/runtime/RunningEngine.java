@@ -78,6 +78,7 @@ final class RunningEngine implements AutoCloseable {
                 spec.format(),
                 spec.readOnly(),
                 spec.stream(),
+                spec.partitions(),
                 spec.retention(),
                 spec.maxBytes(),
                 spec.minReplicas(),

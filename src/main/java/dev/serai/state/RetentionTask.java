@@ -6,16 +6,22 @@ import dev.serai.concurrent.TaskFailures;
 import dev.serai.config.compile.Engine;
 import dev.serai.engine.Log;
 import dev.serai.engine.Position;
-import dev.serai.engine.StateStore;
 import dev.serai.engine.TrimmableLog;
+import dev.serai.engine.TrimmableLog.SizeLimit;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,9 +51,6 @@ public final class RetentionTask implements Runnable {
     private Instant nextTrimAt = Instant.MIN;
     private boolean warnedOfEarlyDeletion;
 
-    /** The engine's {@code maxBytes}, or the broker's capacity if that is less. */
-    private long sizeLimit;
-
     private volatile @Nullable String fullReason;
 
     public RetentionTask(Engine engine, Log log, Clock clock) {
@@ -69,13 +72,7 @@ public final class RetentionTask implements Runnable {
                 trimmable = log.trimmable();
                 nextTrimAt = clock.instant().plus(Collections.min(List.of(MAX_INTERVAL, engine.retention())));
             }
-            sizeLimit = Math.min(
-                    engine.maxBytes(), trimmable.map(TrimmableLog::capacity).orElse(Long.MAX_VALUE));
-            if (trimmable.isPresent() && (due || isFilledTo(trimmable.get(), HIGH_WATER_MARK))) {
-                trim(trimmable.get());
-            } else {
-                setFullReason(null);
-            }
+            setFullReason(trimmable.isPresent() ? enforce(trimmable.get(), due) : null);
         } catch (RuntimeException e) {
             if (TaskFailures.isDefect(e)) {
                 throw e;
@@ -84,61 +81,98 @@ public final class RetentionTask implements Runnable {
         }
     }
 
-    private void trim(TrimmableLog trimmableLog) {
-        // Read the end before the positions, so that a subscription which registers
-        // meanwhile starts at or after that end.
-        Map.Entry<String, Position> end = log.ends().entrySet().iterator().next();
-        RetainedFrom retained = new RetainedFrom(end.getValue(), "its newest event");
-        for (Map.Entry<String, StateStore> bus : trimmableLog.states().entrySet()) {
-            for (Map.Entry<String, Map<String, Position>> owner :
-                    SavedPositions.readWithMalformedCheck(bus.getValue()).entrySet()) {
-                Position position = owner.getValue().getOrDefault(end.getKey(), Position.of(0));
-                if (!retained.position().isBefore(position)) {
-                    retained = new RetainedFrom(
-                            position,
-                            (owner.getKey().equals(SubscriptionStateStore.MALFORMED)
-                                            ? "the check for malformed records"
-                                            : "the subscription " + owner.getKey())
-                                    + " of the bus " + bus.getKey());
-                }
+    /** Trims the log if that is due or the log is nearly full. Returns why the log is still full, or null. */
+    private @Nullable String enforce(TrimmableLog trimmableLog, boolean due) {
+        List<SizeLimit> nearlyReached = Stream.concat(
+                        trimmableLog.capacities().stream().filter(capacity -> capacity.bytes() < engine.maxBytes()),
+                        Stream.of(new SizeLimit(trimmableLog.partitions(), engine.maxBytes())))
+                .filter(limit -> isFilledTo(trimmableLog, limit, HIGH_WATER_MARK))
+                .toList();
+        if (!due && nearlyReached.isEmpty()) {
+            return null;
+        }
+        Map<String, RetainedFrom> retained = findRetained(trimmableLog);
+        Function<String, Position> settled =
+                partition -> requireNonNull(retained.get(partition)).position();
+        Map<String, Position> expired = log.positionsAt(clock.instant().minus(engine.retention()));
+        deleteWhile(
+                trimmableLog,
+                trimmableLog.partitions(),
+                partition -> settled.apply(partition).min(requireNonNull(expired.get(partition))),
+                () -> true);
+        for (SizeLimit limit : nearlyReached) {
+            if (isFilledTo(trimmableLog, limit, HIGH_WATER_MARK)
+                    && deleteWhile(
+                            trimmableLog,
+                            limit.partitions(),
+                            settled,
+                            () -> isFilledTo(trimmableLog, limit, LOW_WATER_MARK))
+                    && !warnedOfEarlyDeletion) {
+                warnedOfEarlyDeletion = true;
+                LOG.warn(
+                        "Engine {} is near {}, so settled events are deleted before its retention ends",
+                        engine.name(),
+                        describe(limit));
             }
         }
-        Position expired = requireNonNull(
-                log.positionsAt(clock.instant().minus(engine.retention())).get(end.getKey()));
-        deleteWhile(trimmableLog, expired.min(retained.position()), () -> true);
-        if (isFilledTo(trimmableLog, HIGH_WATER_MARK)
-                && deleteWhile(trimmableLog, retained.position(), () -> isFilledTo(trimmableLog, LOW_WATER_MARK))
-                && !warnedOfEarlyDeletion) {
-            warnedOfEarlyDeletion = true;
-            LOG.warn(
-                    "Engine {} is near {}, so settled events are deleted before its retention ends",
-                    engine.name(),
-                    describeSizeLimit());
+        for (SizeLimit limit : nearlyReached) {
+            if (isFilledTo(trimmableLog, limit, 1)) {
+                String largest = Collections.max(limit.partitions(), Comparator.comparingLong(trimmableLog::bytes));
+                return "the engine " + engine.name() + " has reached " + describe(limit) + ", with events that "
+                        + requireNonNull(retained.get(largest)).neededBy() + " still needs";
+            }
         }
-        setFullReason(
-                isFilledTo(trimmableLog, 1)
-                        ? "the engine " + engine.name() + " has reached " + describeSizeLimit() + ", with events that "
-                                + retained.neededBy() + " still needs"
-                        : null);
+        return null;
     }
 
-    /** Trims records before a position for as long as the condition holds, and returns whether any record was deleted. */
-    private static boolean deleteWhile(TrimmableLog trimmableLog, Position before, BooleanSupplier condition) {
+    private Map<String, RetainedFrom> findRetained(TrimmableLog trimmableLog) {
+        // Read the ends before the positions, so that a subscription which registers
+        // meanwhile starts at or after those ends.
+        Map<String, RetainedFrom> retained = new HashMap<>();
+        log.ends().forEach((partition, end) -> retained.put(partition, new RetainedFrom(end, "its newest event")));
+        for (TrimmableLog.Reader reader : trimmableLog.readers()) {
+            SavedPositions.readWithMalformedCheck(reader.state()).forEach((owner, positions) -> {
+                String neededBy = (owner.equals(SubscriptionStateStore.MALFORMED)
+                                ? "the check for malformed records"
+                                : "the subscription " + owner)
+                        + " of the bus " + reader.bus();
+                for (String partition : reader.partitions()) {
+                    retained.merge(
+                            partition,
+                            new RetainedFrom(positions.getOrDefault(partition, Position.of(0)), neededBy),
+                            (known, next) -> known.position().isBefore(next.position()) ? known : next);
+                }
+            });
+        }
+        return retained;
+    }
+
+    /** Trims the partitions in turn for as long as the condition holds, and returns whether any record was deleted. */
+    private static boolean deleteWhile(
+            TrimmableLog trimmableLog,
+            Set<String> partitions,
+            Function<String, Position> before,
+            BooleanSupplier condition) {
+        List<String> remaining = new ArrayList<>(partitions);
         boolean deleted = false;
-        while (!Thread.currentThread().isInterrupted() && condition.getAsBoolean() && trimmableLog.trim(before)) {
-            deleted = true;
+        while (!remaining.isEmpty() && !Thread.currentThread().isInterrupted() && condition.getAsBoolean()) {
+            remaining.removeIf(partition -> !trimmableLog.trim(partition, before.apply(partition)));
+            deleted |= !remaining.isEmpty();
         }
         return deleted;
     }
 
-    private boolean isFilledTo(TrimmableLog trimmableLog, double share) {
-        return (double) trimmableLog.bytes() >= share * (double) sizeLimit;
+    private static boolean isFilledTo(TrimmableLog trimmableLog, SizeLimit limit, double share) {
+        return (double) limit.partitions().stream()
+                        .mapToLong(trimmableLog::bytes)
+                        .sum()
+                >= share * (double) limit.bytes();
     }
 
-    private String describeSizeLimit() {
-        return sizeLimit < engine.maxBytes()
-                ? "the " + sizeLimit + " bytes that its broker's memory limit leaves for it"
-                : "its maxBytes of " + sizeLimit;
+    private String describe(SizeLimit limit) {
+        return limit.bytes() < engine.maxBytes()
+                ? "the " + limit.bytes() + " bytes that its broker's memory limit leaves for it"
+                : "its maxBytes of " + limit.bytes();
     }
 
     private void setFullReason(@Nullable String reason) {

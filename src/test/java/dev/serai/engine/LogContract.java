@@ -218,7 +218,8 @@ public abstract class LogContract {
         Map<String, Position> starts = log.starts();
         Map<String, Position> ends = log.ends();
         return ends.keySet().stream()
-                .filter(name -> starts.get(name).isBefore(ends.get(name)))
+                .filter(name ->
+                        !readRange(log, name, starts.get(name), ends.get(name)).isEmpty())
                 .findFirst()
                 .orElseThrow();
     }

@@ -80,6 +80,14 @@ final class EngineCompiler {
         if (spec.minReplicas() != null && !scheme.equals(BrokerAdapters.REDIS)) {
             origin.error("spec.minReplicas", "is for Redis; remove it");
         }
+        if (spec.partitions() != null
+                && !List.of(BrokerAdapters.NATS, BrokerAdapters.REDIS).contains(scheme)) {
+            origin.error(
+                    "spec.partitions",
+                    local
+                            ? "is for NATS and Redis; remove it"
+                            : "is for NATS and Redis; set the number in this broker itself");
+        }
         checkStream(spec.uri(), spec.stream(), origin);
         checkDefaults(spec.defaults(), origin);
     }

@@ -23,6 +23,12 @@ public record EngineSpec(
         @Doc("On NATS and Redis, the name of the stream") @Nullable
         String stream,
 
+        @Doc(
+                "On NATS and Redis, the number of streams over which keys are spread. It is fixed when the log is first used. The default is the number that the log has, and 1 for a new log")
+        @Nullable
+        @Range(min = 1, max = MAX_PARTITIONS)
+        Integer partitions,
+
         @Doc("On `local` and Redis, how long settled events are kept. The default is 7 days") @Nullable
         Duration retention,
 
@@ -39,6 +45,9 @@ public record EngineSpec(
 
         @Doc("The attribute values for records that lack them") @Default("{}")
         Defaults defaults) {
+    /** Each partition of a NATS or Redis engine takes two threads, and a batch of prefetched records. */
+    public static final int MAX_PARTITIONS = 32;
+
     /** The format in which published events are written. Serai reads every format. */
     public enum Format {
         STRUCTURED,
@@ -48,11 +57,15 @@ public record EngineSpec(
 
     /** Returns a spec in which every other field has its default. */
     public static EngineSpec of(EndpointUri uri, @Nullable String stream, boolean readOnly) {
-        return new EngineSpec(uri, null, Format.STRUCTURED, readOnly, stream, null, null, null, Defaults.NONE);
+        return new EngineSpec(uri, null, Format.STRUCTURED, readOnly, stream, null, null, null, null, Defaults.NONE);
+    }
+
+    public EngineSpec withPartitions(int count) {
+        return new EngineSpec(uri, types, format, readOnly, stream, count, retention, maxBytes, minReplicas, defaults);
     }
 
     /** Returns the spec of a feed's source. A feed waits for no replica, because a position that is lost only repeats events. */
     public static EngineSpec ofFeed(EndpointUri uri, @Nullable String stream) {
-        return new EngineSpec(uri, null, Format.STRUCTURED, true, stream, null, null, 0, Defaults.NONE);
+        return new EngineSpec(uri, null, Format.STRUCTURED, true, stream, null, null, null, 0, Defaults.NONE);
     }
 }

@@ -31,6 +31,9 @@ import software.amazon.awssdk.services.kinesis.model.StreamStatus;
 
 /** A log on one Kinesis stream, whose shards are the partitions. */
 final class KinesisLog implements Log {
+    /** A stream may have thousands of shards, and no read waits for records. */
+    private static final int MAX_CONCURRENT_READS = 8;
+
     private final EngineSpec spec;
     private final AwsClients aws;
     private final ShardCache shards;
@@ -128,6 +131,7 @@ final class KinesisLog implements Log {
                                 KinesisShard::isClosed, Collectors.mapping(shard -> shard.id, Collectors.toSet())))
                         .values()),
                 this::newReader,
+                MAX_CONCURRENT_READS,
                 listener);
     }
 

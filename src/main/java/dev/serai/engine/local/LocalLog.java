@@ -16,6 +16,7 @@ import dev.serai.event.StructuredFormat;
 import dev.serai.json.SafeText;
 import dev.serai.store.Database;
 import java.io.IOException;
+import java.io.Reader;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
@@ -30,6 +31,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** The built-in log: one partition in an SQLite file in the data folder. A file lock keeps other processes from using it. */
@@ -164,21 +166,26 @@ public final class LocalLog implements Log, TrimmableLog {
         return Optional.of(this);
     }
 
+    @Override
+    public Set<String> partitions() {
+        return Set.of(PARTITION);
+    }
+
     /** Counts only the pages in use, because the file never shrinks and SQLite reuses its free pages. */
     @Override
-    public long bytes() {
+    public long bytes(String partition) {
         return database.read(sql -> (sql.number("PRAGMA page_count") - sql.number("PRAGMA freelist_count"))
                 * sql.number("PRAGMA page_size"));
     }
 
     @Override
-    public Map<String, StateStore> states() {
-        return Map.of(bus, state());
+    public List<Reader> readers() {
+        return List.of(new Reader(bus, state(), partitions()));
     }
 
     /** Always keeps the last row. In an empty table, SQLite would number the next row from 1 again. */
     @Override
-    public boolean trim(Position before) {
+    public boolean trim(String partition, Position before) {
         return database.writeUnverified(sql -> sql.update(
                                 "DELETE FROM events WHERE number <= min(?, (" + END_QUERY
                                         + ") - 1, (SELECT min(number) + 999 FROM events))",

@@ -27,10 +27,10 @@ final class AccountLimits {
 
     /**
      * Creates a stream without a size limit if the account allows that. Otherwise the limit is at most {@code preferredBytes}
-     * and a quarter of the account's storage, and is halved until the server accepts it. Other streams may have reserved
+     * and a quarter of the account's storage, divided among the partitions, and is halved until the server accepts it. Other streams may have reserved
      * storage, which servers before 2.10 do not report.
      */
-    static <T> T createWithin(Connection connection, long preferredBytes, Creation<T> creation)
+    static <T> T createWithin(Connection connection, long preferredBytes, int partitions, Creation<T> creation)
             throws IOException, JetStreamApiException {
         try {
             return creation.create(-1);
@@ -39,7 +39,7 @@ final class AccountLimits {
                 throw e;
             }
         }
-        for (long bytes = Math.min(preferredBytes, storage(connection) / 4); ; bytes /= 2) {
+        for (long bytes = Math.min(preferredBytes, storage(connection) / 4) / partitions; ; bytes /= 2) {
             try {
                 return creation.create(bytes);
             } catch (JetStreamApiException e) {

@@ -1,68 +1,52 @@
 package dev.serai.engine.nats;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.config.model.EngineSpec;
-import dev.serai.engine.LeasedLogConsumer;
-import dev.serai.engine.Log;
-import dev.serai.engine.LogConsumer;
-import dev.serai.engine.OutgoingRecord;
-import dev.serai.engine.PartitionReader;
-import dev.serai.engine.Position;
-import dev.serai.engine.RangeReader;
-import dev.serai.engine.RecordBatch;
+import dev.serai.engine.PartitionCount;
+import dev.serai.engine.PartitionedLog;
 import dev.serai.engine.StateStore;
-import dev.serai.engine.TopicTemplate;
 import dev.serai.engine.UnusableEngineException;
-import dev.serai.event.Binding;
-import dev.serai.event.Event;
-import io.nats.client.api.ConsumerConfiguration;
-import io.nats.client.api.DeliverPolicy;
 import io.nats.client.api.StorageType;
 import io.nats.client.api.StreamConfiguration;
-import io.nats.client.api.StreamState;
-import java.time.Instant;
-import java.time.ZoneOffset;
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A log on some subjects of one JetStream stream. The stream is the only partition. */
-final class NatsLog implements Log {
-    private record ResolvedStream(ExpectedStream stream, NatsStateStore state) {}
+/** A log on some subjects of one JetStream stream for each partition. All partitions share one connection. */
+final class NatsLog extends PartitionedLog<NatsPartition> {
 
     private static final Logger LOG = LoggerFactory.getLogger(NatsLog.class);
+    private static final Duration DEFAULT_MAX_AGE = Duration.ofDays(7);
 
     private final String bus;
     private final String engine;
     private final EngineSpec spec;
     private final NatsConnection nats;
-    private final Subjects subjects;
-    private final @Nullable TopicTemplate target;
+    private final NatsPartition first;
     private final @Nullable String configuredStream;
-    private final NatsWriter writer;
-    private final RangeReader rangeReader = new RangeReader(this::newReader);
-    private final String memberId = UUID.randomUUID().toString();
-    private volatile @Nullable ResolvedStream resolved;
+    private volatile @Nullable NatsStateStore state;
 
     NatsLog(String bus, String engine, EngineSpec spec, NatsConnection nats) {
+        super(spec.partitions());
         this.bus = bus;
         this.engine = engine;
         this.spec = spec;
         this.nats = nats;
-        this.subjects = Subjects.of(spec.uri().path(), spec.types());
-        this.target = Subjects.target(spec.uri().path());
+        this.first = new NatsPartition(nats, spec, 0);
         this.configuredStream = Optional.ofNullable(spec.stream())
                 .or(() -> spec.uri().option("jetstreamName"))
                 .orElse(null);
-        this.writer = new NatsWriter(nats, () -> resolved().stream());
-        if (configuredStream == null && subjects.filters().contains(">")) {
+        boolean everySubject = first.subjects.filters().contains(">");
+        if (everySubject && requireNonNullElse(spec.partitions(), 1) > 1) {
+            throw new IllegalArgumentException(
+                    "stands for every subject, which leaves none for further partitions; put a prefix in it, or list types that start with a word and a dot");
+        }
+        if (everySubject && configuredStream == null) {
             throw new IllegalArgumentException(
                     "stands for every subject; put a prefix in it, list types that start with a word and a dot, or name a stream");
         }
@@ -72,94 +56,69 @@ final class NatsLog implements Log {
     }
 
     @Override
+    protected NatsPartition newPartition(int index) {
+        return index == 0 ? first : new NatsPartition(nats, spec, index);
+    }
+
+    @Override
     public boolean isWritable() {
-        return target != null;
+        return first.isWritable();
     }
 
     @Override
     public synchronized void attach() {
-        resolved = nats.call(connection -> {
-            String name = configuredStream != null
-                    ? configuredStream
-                    : NatsStreams.findBySubjects(NatsConnection.management(connection), subjects)
-                            .orElseThrow(
-                                    () -> new UnusableEngineException("no stream has the subjects of this address"));
-            return new ResolvedStream(new ExpectedStream(name, List.of()), newStateStore(name));
-        });
+        String name = configuredStream != null
+                ? configuredStream
+                : nats.call(connection ->
+                                NatsStreams.findBySubjects(NatsConnection.management(connection), first.subjects))
+                        .orElseThrow(() -> new UnusableEngineException("no stream has the subjects of this address"));
+        NatsStateStore found = newStateStore(name);
+        openPartitions(
+                found.hasEntries() ? PartitionCount.read(found.shared()) : 1,
+                partition ->
+                        partition.use(new ExpectedStream(NatsPartition.streamName(name, partition.index), List.of())));
+        state = found;
     }
 
+    /** A further partition's new stream keeps messages for as long as the first stream does. */
     @Override
     public synchronized void prepare() {
-        resolved = nats.call(connection -> {
-            StreamConfiguration stream = NatsStreams.ensure(connection, configuredStream, engine, subjects);
-            NatsStateStore state = newStateStore(stream.getName());
-            state.ensureBucket(connection, stream.getReplicas());
-            if (resolved == null) {
+        var firstDefaults = new NatsStreams.Defaults(DEFAULT_MAX_AGE, requireNonNullElse(spec.partitions(), 1));
+        StreamConfiguration firstStream = nats.call(
+                connection -> NatsStreams.ensure(connection, configuredStream, engine, first.subjects, firstDefaults));
+        String name = firstStream.getName();
+        NatsStateStore found = newStateStore(name);
+        nats.call(connection -> {
+            found.ensureBucket(connection, firstStream.getReplicas());
+            return found;
+        });
+        int count = agreeOnCount(name, found.shared(), () -> found.hasEntries() && !hasCreatedPartitions(name));
+        var defaults = new NatsStreams.Defaults(firstStream.getMaxAge(), count);
+        openPartitions(count, partition -> {
+            StreamConfiguration stream = partition.index == 0
+                    ? firstStream
+                    : nats.call(connection -> NatsStreams.ensure(
+                            connection,
+                            NatsPartition.streamName(name, partition.index),
+                            engine,
+                            partition.subjects,
+                            defaults));
+            if (state == null) {
                 logDurabilityRisks(stream);
             }
-            return new ResolvedStream(new ExpectedStream(stream.getName(), stream.getSubjects()), state);
+            partition.use(new ExpectedStream(stream.getName(), stream.getSubjects()));
         });
-    }
-
-    @Override
-    public CompletableFuture<Void> append(List<Event> events) {
-        return writer.append(() -> OutgoingRecord.ofBatch(events, requireNonNull(target), spec.format(), Binding.NATS));
-    }
-
-    @Override
-    public Map<String, Position> starts() {
-        return Map.of(stream(), Position.of(Math.max(1, streamState().getFirstSequence())));
-    }
-
-    @Override
-    public Map<String, Position> ends() {
-        return Map.of(stream(), Position.of(streamState().getLastSequence() + 1));
-    }
-
-    /** Creates a consumer that starts at the time. The server reports the last message before that start as already delivered. */
-    @Override
-    public Map<String, Position> positionsAt(Instant time) {
-        Position end = requireNonNull(ends().get(stream()));
-        long lastBefore = nats.call(connection -> {
-            String consumer = NatsStreams.createConsumer(
-                    connection,
-                    stream(),
-                    ConsumerConfiguration.builder()
-                            .deliverPolicy(DeliverPolicy.ByStartTime)
-                            .startTime(time.atZone(ZoneOffset.UTC)));
-            long delivered = NatsConnection.management(connection)
-                    .getConsumerInfo(stream(), consumer)
-                    .getDelivered()
-                    .getStreamSequence();
-            NatsStreams.deleteConsumer(connection, stream(), consumer);
-            return delivered;
-        });
-        return Map.of(
-                stream(),
-                Position.of(lastBefore + 1)
-                        .max(requireNonNull(starts().get(stream())))
-                        .min(end));
-    }
-
-    @Override
-    public RecordBatch read(String partition, Position from, Position until, int maxRecords, int maxBytes) {
-        return rangeReader.read(partition, from, until, maxRecords, maxBytes);
-    }
-
-    @Override
-    public LogConsumer subscribe(LogConsumer.RebalanceListener listener) {
-        return new LeasedLogConsumer(state(), memberId, () -> List.of(Set.of(stream())), this::newReader, listener);
+        state = found;
     }
 
     @Override
     public StateStore state() {
-        return resolved().state();
+        return requireNonNull(state, "not connected to NATS");
     }
 
     @Override
     public void close() {
-        writer.close();
-        rangeReader.close();
+        super.close();
         nats.close();
     }
 
@@ -167,20 +126,11 @@ final class NatsLog implements Log {
         return new NatsStateStore(nats, "serai-" + stream, bus, spec.uri().path());
     }
 
-    private PartitionReader newReader() {
-        return new NatsStreamReader(nats, stream(), subjects);
-    }
-
-    private StreamState streamState() {
-        return nats.call(connection -> NatsStreams.state(connection, stream()));
-    }
-
-    private String stream() {
-        return resolved().stream().name();
-    }
-
-    private ResolvedStream resolved() {
-        return requireNonNull(resolved, "not connected to NATS");
+    /** Tells a bucket that has lost the number of partitions from one that never had it. */
+    private boolean hasCreatedPartitions(String firstStream) {
+        return nats.call(connection -> NatsStreams.find(connection, NatsPartition.streamName(firstStream, 1)))
+                .filter(NatsStreams::wasCreatedBySerai)
+                .isPresent();
     }
 
     private void logDurabilityRisks(StreamConfiguration stream) {

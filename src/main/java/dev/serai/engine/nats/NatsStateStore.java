@@ -40,9 +40,24 @@ final class NatsStateStore implements StateStore {
     private final String keyPrefix;
 
     NatsStateStore(NatsConnection nats, String bucket, String bus, String subjects) {
+        this(nats, bucket, encodeToken(bus) + "." + encodeToken(subjects) + ".");
+    }
+
+    private NatsStateStore(NatsConnection nats, String bucket, String keyPrefix) {
         this.nats = nats;
         this.bucket = bucket;
-        this.keyPrefix = encodeToken(bus) + "." + encodeToken(subjects) + ".";
+        this.keyPrefix = keyPrefix;
+    }
+
+    /** Returns the state that all buses on the stream share. Its keys have no prefix. */
+    StateStore shared() {
+        return new NatsStateStore(nats, bucket, "");
+    }
+
+    /** Returns whether the bucket exists, and has an entry of any bus. */
+    boolean hasEntries() {
+        return nats.call(connection -> NatsStreams.find(connection, stream()).isPresent()
+                && NatsStreams.state(connection, stream()).getMsgCount() > 0);
     }
 
     void ensureBucket(Connection connection, int replicas) throws IOException, JetStreamApiException {
@@ -51,6 +66,7 @@ final class NatsStateStore implements StateStore {
             AccountLimits.createWithin(
                     connection,
                     PREFERRED_MAX_BYTES,
+                    1,
                     maxBytes -> connection
                             .keyValueManagement(KeyValueOptions.builder(NatsConnection.JETSTREAM_OPTIONS)
                                     .build())

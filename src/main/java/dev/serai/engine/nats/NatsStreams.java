@@ -21,6 +21,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds, creates and validates an engine's stream, and manages the ephemeral consumers on it. */
 final class NatsStreams {
+    /**
+     * The settings for a stream that is missing.
+     *
+     * @param partitions the number of streams that share the engine's size limit, in an account that requires one
+     */
+    record Defaults(Duration maxAge, int partitions) {}
+
     private static final String CREATED_BY_SERAI = "Created by Serai";
     private static final long PREFERRED_MAX_BYTES = 10L << 30;
     private static final int STREAM_NOT_FOUND_CODE = 10059;
@@ -47,7 +54,7 @@ final class NatsStreams {
      * created.
      */
     static StreamConfiguration ensure(
-            Connection connection, @Nullable String configuredName, String engine, Subjects subjects)
+            Connection connection, @Nullable String configuredName, String engine, Subjects subjects, Defaults defaults)
             throws IOException, JetStreamApiException {
         if (!connection.getServerInfo().isJetStreamAvailable()
                 && connection.getServerInfo().getCluster() == null) {
@@ -60,7 +67,7 @@ final class NatsStreams {
                 : findBySubjects(streams, subjects).orElse(engine.replace('.', '-'));
         StreamConfiguration stream = find(connection, name).orElse(null);
         if (stream == null) {
-            return create(connection, name, subjects);
+            return create(connection, name, subjects, defaults);
         }
         if (stream.getRetentionPolicy() != RetentionPolicy.Limits) {
             throw new UnusableEngineException("the stream " + name + " has " + stream.getRetentionPolicy()
@@ -75,7 +82,7 @@ final class NatsStreams {
         if (missing.isEmpty()) {
             return stream;
         }
-        if (CREATED_BY_SERAI.equals(stream.getDescription())) {
+        if (wasCreatedBySerai(stream)) {
             List<String> kept = streamSubjects.stream()
                     .filter(old -> missing.stream().noneMatch(wide -> Subjects.covers(wide, old)))
                     .toList();
@@ -91,6 +98,10 @@ final class NatsStreams {
         }
         throw new UnusableEngineException(
                 "the stream " + name + " has the subjects " + streamSubjects + ", which do not take in " + missing);
+    }
+
+    static boolean wasCreatedBySerai(StreamConfiguration stream) {
+        return CREATED_BY_SERAI.equals(stream.getDescription());
     }
 
     /** Returns the name of the stream that has the subjects. Throws if the subjects are spread over several streams. */
@@ -131,7 +142,7 @@ final class NatsStreams {
     }
 
     /** Creates the stream with three replicas, or with one replica if there are too few servers. */
-    private static StreamConfiguration create(Connection connection, String name, Subjects subjects)
+    private static StreamConfiguration create(Connection connection, String name, Subjects subjects, Defaults defaults)
             throws IOException, JetStreamApiException {
         if (subjects.filters().contains(">")) {
             throw new UnusableEngineException(
@@ -142,23 +153,24 @@ final class NatsStreams {
                 .description(CREATED_BY_SERAI)
                 .subjects(subjects.filters())
                 .storageType(StorageType.File)
-                .maxAge(Duration.ofDays(7));
+                .maxAge(defaults.maxAge());
         try {
-            return add(connection, stream.replicas(3));
+            return add(connection, stream.replicas(3), defaults.partitions());
         } catch (JetStreamApiException e) {
             if (!TOO_FEW_SERVERS_CODES.contains(e.getApiErrorCode())) {
                 throw e;
             }
-            return add(connection, stream.replicas(1));
+            return add(connection, stream.replicas(1), defaults.partitions());
         }
     }
 
     /** A stream that needs a size limit refuses new messages at that limit, because its oldest ones may be undelivered. */
-    private static StreamConfiguration add(Connection connection, StreamConfiguration.Builder stream)
+    private static StreamConfiguration add(Connection connection, StreamConfiguration.Builder stream, int partitions)
             throws IOException, JetStreamApiException {
         return AccountLimits.createWithin(
                 connection,
                 PREFERRED_MAX_BYTES,
+                partitions,
                 maxBytes -> NatsConnection.management(connection)
                         .addStream(stream.maxBytes(maxBytes)
                                 .discardPolicy(maxBytes < 0 ? DiscardPolicy.Old : DiscardPolicy.New)

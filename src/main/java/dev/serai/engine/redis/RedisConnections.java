@@ -34,8 +34,6 @@ final class RedisConnections implements AutoCloseable {
     private final @Nullable Supplier<JedisConnectionFactory> factories;
     private @Nullable JedisConnectionFactory ownedFactory;
     private boolean closed;
-    private @Nullable RedisConnection writeConnection;
-    private long lastWriteAt;
 
     RedisConnections(EndpointUri uri, CamelContext context) {
         EndpointUri camelUri = RedisOptions.forCamel(uri);
@@ -83,30 +81,44 @@ final class RedisConnections implements AutoCloseable {
     }
 
     /**
-     * Runs a script that stores events. Only one thread may call this. That thread keeps its connection between writes that
-     * follow closely, which saves the pool's test on borrowing.
-     *
-     * @param replicas the number of replicas that must confirm the write
+     * Runs the scripts that store events, for one thread. It keeps its connection between writes that follow closely, which saves
+     * the pool's test on borrowing.
      */
-    void write(String script, List<String> keys, List<?> arguments, int replicas) {
-        if (System.nanoTime() - lastWriteAt > MAX_WRITER_IDLE_NANOS) {
-            releaseWriteConnection();
+    final class WriteSession implements AutoCloseable {
+        private @Nullable RedisConnection writeConnection;
+        private long lastWriteAt;
+
+        /** Runs the script, and throws unless that many replicas confirm its writes. */
+        void write(String script, List<String> keys, List<?> arguments, int replicas) {
+            if (System.nanoTime() - lastWriteAt > MAX_WRITER_IDLE_NANOS) {
+                close();
+            }
+            try {
+                writeConnection =
+                        writeConnection != null ? writeConnection : factory().getConnection();
+            } catch (RuntimeException e) {
+                throw AppendException.unreachable("Redis", e);
+            }
+            try {
+                RedisClusterRouter.route(
+                        writeConnection,
+                        routingKey(keys),
+                        connection -> eval(connection, script, keys, arguments, replicas));
+                lastWriteAt = System.nanoTime();
+            } catch (RuntimeException e) {
+                close();
+                throw e;
+            }
         }
-        try {
-            writeConnection =
-                    writeConnection != null ? writeConnection : factory().getConnection();
-        } catch (RuntimeException e) {
-            throw AppendException.unreachable("Redis", e);
-        }
-        try {
-            RedisClusterRouter.route(
-                    writeConnection,
-                    routingKey(keys),
-                    connection -> eval(connection, script, keys, arguments, replicas));
-            lastWriteAt = System.nanoTime();
-        } catch (RuntimeException e) {
-            releaseWriteConnection();
-            throw e;
+
+        /** Returns the connection to the pool. A later write borrows another. */
+        @Override
+        public void close() {
+            RedisConnection connection = writeConnection;
+            writeConnection = null;
+            if (connection != null) {
+                connection.close();
+            }
         }
     }
 
@@ -158,18 +170,9 @@ final class RedisConnections implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        releaseWriteConnection();
         closed = true;
         if (ownedFactory != null) {
             ownedFactory.destroy();
-        }
-    }
-
-    private void releaseWriteConnection() {
-        RedisConnection connection = writeConnection;
-        writeConnection = null;
-        if (connection != null) {
-            connection.close();
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.serai.engine.redis;
 import static java.util.Objects.requireNonNull;
 
 import dev.serai.config.model.EndpointUri;
+import dev.serai.config.model.EngineSpec;
 import dev.serai.engine.Log;
 import java.util.List;
 import java.util.function.Supplier;
@@ -113,6 +114,8 @@ final class RedisOptions {
     private static JedisClientConfiguration client(EndpointUri uri) {
         var pool = new GenericObjectPoolConfig<>();
         pool.setMaxTotal(-1);
+        // Each partition has a reader and a writer, which would otherwise keep closing and opening connections.
+        pool.setMaxIdle(pool.getMaxIdle() + 2 * EngineSpec.MAX_PARTITIONS);
         pool.setJmxEnabled(false);
         // Without this test, each idle connection would fail one call after Redis has restarted.
         pool.setTestOnBorrow(true);

@@ -97,11 +97,14 @@ final class RedisStream {
         return prefix + ":" + (name.contains("{") ? name : "{" + name + "}");
     }
 
-    /** Records that a bus reads the stream. If {@code create} is true, it first creates a missing stream. */
-    void registerBus(String bus, boolean create) {
+    void createIfMissing() {
+        redis.eval(RedisConnections.ALLOW_OOM + CREATE_SCRIPT + "return {}", keys, List.of());
+    }
+
+    /** Records that a bus keeps its state beside this stream. */
+    void registerBus(String bus) {
         redis.eval(
-                RedisConnections.ALLOW_OOM + (create ? CREATE_SCRIPT : "")
-                        + "redis.call('HSET', KEYS[2], ARGV[1], '') return {}",
+                RedisConnections.ALLOW_OOM + "redis.call('HSET', KEYS[2], ARGV[1], '') return {}",
                 keys,
                 List.of(BUS_FIELD_PREFIX + bus));
     }
@@ -122,8 +125,8 @@ final class RedisStream {
         return evalNumber("return {redis.call('MEMORY', 'USAGE', KEYS[1], 'SAMPLES', 200) or 0}");
     }
 
-    void append(List<byte[]> events, int replicas) {
-        redis.write(APPEND_SCRIPT, keys, events, replicas);
+    void append(RedisConnections.WriteSession session, List<byte[]> events, int replicas) {
+        session.write(APPEND_SCRIPT, keys, events, replicas);
     }
 
     Slice read(Position from, int maxRecords, int maxBytes) {

@@ -17,11 +17,11 @@ final class RedisWriter implements RecordWriter {
     private static final String PUBLISH_SCRIPT =
             "for i = 1, #ARGV, 2 do redis.call('PUBLISH', ARGV[i], ARGV[i + 1]) end return {}";
 
-    private final RedisConnections redis;
+    private final RedisConnections.WriteSession session;
     private final Appender appender;
 
     RedisWriter(RedisConnections redis, boolean toStreams) {
-        this.redis = redis;
+        this.session = redis.new WriteSession();
         this.appender = new Appender("Redis", toStreams ? this::addToStreams : this::publishToChannels);
     }
 
@@ -33,6 +33,7 @@ final class RedisWriter implements RecordWriter {
     @Override
     public void close() {
         appender.close();
+        session.close();
     }
 
     private void publishToChannels(List<PendingAppend> group) {
@@ -56,7 +57,7 @@ final class RedisWriter implements RecordWriter {
     }
 
     private void write(List<PendingAppend> appends, String script, List<String> keys, List<?> arguments) {
-        redis.write(script, keys, arguments, 0);
+        session.write(script, keys, arguments, 0);
         appends.forEach(PendingAppend::succeed);
     }
 

@@ -181,7 +181,7 @@ class KafkaLogTest extends LogContract {
 
     private Log open(String bus, String name, EngineSpec.Format format) {
         EngineSpec spec = new EngineSpec(
-                new EndpointUri(kafka.uri(name)), null, format, false, null, null, null, null, Defaults.NONE);
+                new EndpointUri(kafka.uri(name)), null, format, false, null, null, null, null, null, Defaults.NONE);
         return new KafkaAdapter().log(bus, "main", spec, new DefaultCamelContext());
     }
 }

@@ -66,12 +66,13 @@ class RedisLogTest extends LogContract {
         Position third = log().ends().get(stream);
         append(2, 5);
 
-        assertThat(log().trimmable().orElseThrow().trim(third)).isTrue();
+        assertThat(log().trimmable().orElseThrow().trim(stream, third)).isTrue();
         assertThat(log().starts()).containsEntry(stream, third);
         assertThat(ids(readAll(Map.of(stream, third)))).containsExactly(2, 3, 4);
 
         try (Jedis client = redis.client();
                 Log later = open("bus")) {
+            later.prepare();
             client.xtrim(stream, 1, false);
             assertThatThrownBy(() -> later.read(stream, third, later.ends().get(stream), 10, 1000))
                     .isInstanceOf(PositionGoneException.class);

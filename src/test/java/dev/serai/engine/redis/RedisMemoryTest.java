@@ -91,7 +91,8 @@ class RedisMemoryTest {
             for (int n = 0; n < 200; n++) {
                 client.setex("cached" + n, 3600, "x".repeat(50_000));
             }
-            assertThat(log.trimmable().orElseThrow().capacity()).isEqualTo(3_000_000);
+            assertThat(log.trimmable().orElseThrow().capacities().get(0).bytes())
+                    .isEqualTo(3_000_000);
         }
     }
 }
