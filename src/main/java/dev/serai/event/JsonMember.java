@@ -30,6 +30,7 @@ record JsonMember(
      * @throws InvalidJsonException if the text is not one object, or a value nests deeper than {@code maxDepth}
      */
     static List<JsonMember> parseObject(ByteSlice text, int maxDepth) {
+        JsonScanner.expectUtf8(text);
         try (JsonParser parser = JsonScanner.parser(text)) {
             if (parser.nextToken() != JsonToken.START_OBJECT) {
                 throw InvalidJsonException.notAnObject();

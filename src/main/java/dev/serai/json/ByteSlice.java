@@ -47,6 +47,15 @@ public final class ByteSlice {
         return length == array.length ? array : Arrays.copyOfRange(array, offset, offset + length);
     }
 
+    /** Returns whether the bytes are valid UTF-8. */
+    public boolean isUtf8() {
+        int highBits = 0;
+        for (int i = offset; i < offset + length; i++) {
+            highBits |= array[i];
+        }
+        return highBits >= 0 || text() != null;
+    }
+
     /** Returns the bytes as text, or null if they are not valid UTF-8. */
     public @Nullable String text() {
         String text = new String(array, offset, length, UTF_8);

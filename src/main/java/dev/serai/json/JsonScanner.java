@@ -64,7 +64,7 @@ public final class JsonScanner {
                 return -1;
             }
             int depth = skipValue(parser, MAX_DEPTH);
-            return depth > MAX_DEPTH || parser.nextToken() == null ? depth : -1;
+            return (depth > MAX_DEPTH || parser.nextToken() == null) && text.isUtf8() ? depth : -1;
         } catch (IOException notJson) {
             return -1;
         }
@@ -89,6 +89,13 @@ public final class JsonScanner {
         boolean hasMark =
                 body.length >= 3 && body[0] == (byte) 0xEF && body[1] == (byte) 0xBB && body[2] == (byte) 0xBF;
         return hasMark ? new ByteSlice(body, 3, body.length - 3) : ByteSlice.of(body);
+    }
+
+    /** Throws an {@link InvalidJsonException} unless the text is UTF-8. Jackson lets overlong forms and code points past U+10FFFF pass. */
+    public static void expectUtf8(ByteSlice text) {
+        if (!text.isUtf8()) {
+            throw new InvalidJsonException(InvalidJsonException.Kind.SYNTAX, "the text is not valid UTF-8");
+        }
     }
 
     /** Throws an {@link InvalidJsonException} if the parser has another token. */

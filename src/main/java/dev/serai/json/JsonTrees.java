@@ -80,6 +80,7 @@ public final class JsonTrees {
 
     /** Parses exactly one JSON value, or throws an {@link InvalidJsonException} that says why it cannot. */
     public static JsonNode parse(ByteSlice bytes) {
+        JsonScanner.expectUtf8(bytes);
         try (JsonParser parser = JSON.createParser(bytes.array(), bytes.offset(), bytes.length())) {
             JsonNode tree = readTree(parser);
             JsonScanner.expectEnd(parser);

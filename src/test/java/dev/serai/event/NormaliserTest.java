@@ -8,12 +8,15 @@ import static dev.serai.testing.Events.normalise;
 import static dev.serai.testing.Events.parse;
 import static dev.serai.testing.Events.record;
 import static dev.serai.testing.Events.structured;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.serai.json.ByteSlice;
 import dev.serai.testing.Events;
 import java.time.Instant;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -48,6 +51,33 @@ class NormaliserTest {
                                     Events.dataText(event)))
                             .containsExactly("here", "/legacy", "legacy.row", mediaType, body);
                 });
+    }
+
+    /** Jackson decodes overlong forms and code points past U+10FFFF, which no UTF-8 decoder accepts. */
+    @ParameterizedTest
+    @ValueSource(strings = {"c1a9", "c0af", "e080af", "f08080af", "eda080", "f4908080", "f7bfbfbf", "e9"})
+    void bytesThatAreNotUtf8AreNotJson(String hex) {
+        String bytes = new String(HexFormat.of().parseHex(hex), ISO_8859_1);
+        for (String member : List.of("'data':{'a':'%s'}", "'data':'%s'", "'data':{'%s':1}", "'subject':'%s'")) {
+            byte[] body =
+                    Events.structured("1", "t", member.replace("%s", bytes)).getBytes(ISO_8859_1);
+
+            assertThatThrownBy(() -> Events.normalise(new RawRecord(Binding.HTTP, List.of(), null, body)))
+                    .isInstanceOf(MalformedEventException.class)
+                    .hasMessageContaining("UTF-8");
+        }
+
+        byte[] data = ("{\"a\":\"" + bytes + "\"}").getBytes(ISO_8859_1);
+        List<Header> headers = Events.binary(Binding.KAFKA, "", "content-type", MediaTypes.JSON)
+                .headers();
+        Event event = Events.normalise(new RawRecord(Binding.KAFKA, headers, null, data));
+
+        assertThat(new EventTree(event).data()).isNull();
+        assertThat(MediaTypes.detect(ByteSlice.of(data))).isEqualTo("application/octet-stream");
+        assertThat(Events.parse(new String(StructuredFormat.write(event), UTF_8))
+                        .dataBytes()
+                        .bytes())
+                .isEqualTo(data);
     }
 
     @Test
