@@ -15,9 +15,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.function.Predicate;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -106,16 +104,12 @@ final class Cursor implements DeliverySource {
         return builder.build();
     }
 
-    /** Returns the position before which every record is settled. */
-    Position oldestUnsettled() {
-        return Stream.concat(
-                        deliveries().map(delivery -> delivery.record.position),
-                        deferredKeys().map(DeferredKey::oldestUnsettled))
-                .reduce(fedUpTo(), Position::min);
-    }
-
     Position next() {
         return next;
+    }
+
+    long nextStoredAt() {
+        return nextStoredAt;
     }
 
     /** Returns the first position that has not been offered to the cursor. */
@@ -318,33 +312,6 @@ final class Cursor implements DeliverySource {
         return Stream.iterate(oldest, Objects::nonNull, delivery -> requireNonNull(delivery).later);
     }
 
-    /** {@code key} is the ordering key of the stored record. */
-    DeliveryLocation locate(Position position, @Nullable String key) {
-        boolean settled = position.isBefore(fedUpTo()) && (deferred == null || !deferred.mayContain(position, key));
-        return deliveries()
-                .filter(delivery -> delivery.record.position.equals(position))
-                .findFirst()
-                .map(delivery -> new DeliveryLocation(
-                        delivery.state == Delivery.State.RUNNING
-                                ? DeliveryLocation.Kind.RUNNING
-                                : DeliveryLocation.Kind.WAITING,
-                        delivery.ahead == null ? null : delivery.ahead.origin()))
-                .orElseGet(() -> settled
-                        ? new DeliveryLocation(DeliveryLocation.Kind.SETTLED, null)
-                        : new DeliveryLocation(DeliveryLocation.Kind.WAITING, behind(position, key)));
-    }
-
-    /** Returns when the oldest unsettled event was stored, in milliseconds since 1970. It is empty if there is none, or if that is not known yet. */
-    OptionalLong oldestStoredAt() {
-        return Stream.of(
-                        deliveries().mapToLong(delivery -> delivery.record.storedAt),
-                        deferredKeys().mapToLong(key -> key.storedAt),
-                        LongStream.of(nextStoredAt))
-                .flatMapToLong(times -> times)
-                .filter(time -> time != 0)
-                .min();
-    }
-
     /** Returns whether the cursor has a backlog of which it has not seen a single event. */
     boolean hasUnseenBacklog() {
         return !attached && nextStoredAt == 0 && oldest == null && deferred == null;
@@ -486,22 +453,6 @@ final class Cursor implements DeliverySource {
         return queue.ordering() == SubscriptionSpec.Ordering.KEY;
     }
 
-    /** Returns the origin of the oldest deferred event of a key, if that lies before the position. */
-    private @Nullable String behind(Position position, @Nullable String key) {
-        long hash = CursorCheckpoint.hash(key);
-        return deferredKeys()
-                .filter(each -> !each.isSingleEvent() && each.keyHash == hash)
-                .map(each -> deliveries()
-                        .filter(delivery -> each.equals(delivery.deferredKey))
-                        .map(delivery -> delivery.record.position)
-                        .findFirst()
-                        .orElse(each.from))
-                .filter(first -> first.isBefore(position))
-                .findAny()
-                .map(this::origin)
-                .orElse(null);
-    }
-
     private void markStarted(Position position) {
         newestStarted = newestStarted == null ? position : newestStarted.max(position);
     }
@@ -549,6 +500,7 @@ final class Cursor implements DeliverySource {
         if (attach != attached) {
             attached = attach;
             queue.detachedCursors += attach ? -1 : 1;
+            queue.checkRoomForCatchUp();
             updateLagging();
         }
     }

@@ -61,10 +61,7 @@ final class CursorFeed {
                 key != null && (key.storedAt == 0 || (queue.takesEvents(key) && window.hasRoom(window.deferred)));
         boolean readCursor = !cursor.isAttached()
                 && (cursor.takesEvents() ? window.hasRoom(window.inOrder) : cursor.hasUnseenBacklog());
-        if (!readCursor && !cursor.isAttached() && cursor.takesEvents() && !window.inOrder.isEmpty()) {
-            // A read can fill the window without being refused a record, and stuck keys must then make room too.
-            queue.onWindowFull();
-        }
+
         if (key != null && readKey && (keysFirst || !readCursor)) {
             return new Wanted(cursor, key, key.from);
         }

@@ -1,6 +1,7 @@
 package dev.serai.delivery;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.config.model.SubscriptionSpec;
 import java.time.Duration;
@@ -43,7 +44,7 @@ final class KeyDeferrer {
         this.cursors = cursors;
     }
 
-    /** Is called in each turn of the subscription, after its attempts have started. */
+    /** Is called in a turn of the subscription, after its attempts have started. */
     void run(long now) {
         SubscriptionContext context = queue.context;
         boolean wasDue = queue.probeDue;
@@ -51,12 +52,14 @@ final class KeyDeferrer {
         queue.probeDue = context.isHeld() && context.shared.permitsRequest(now) && context.isHeld();
         if (context.isHeld() && !queue.probeDue) {
             queue.window.stopWaiting();
-            queue.toDefer.clear();
+            queue.toDefer = null;
             if (queue.hasIdleDeliveries()) {
                 cursors.forEach(this::deferAll);
             }
         }
-        for (Delivery delivery = queue.toDefer.poll(); delivery != null; delivery = queue.toDefer.poll()) {
+        Collection<Delivery> toDefer = requireNonNullElse(queue.toDefer, List.of());
+        queue.toDefer = null;
+        for (Delivery delivery : toDefer) {
             if (delivery.state == Delivery.State.WAITING && delivery.source instanceof Cursor cursor) {
                 deferFrom(cursor, delivery, context.isHeld() || delivery.wantedCopyBytes > delivery.copyBytes);
             }
@@ -103,9 +106,7 @@ final class KeyDeferrer {
         if (queue.toSend.isEmpty() && !queue.context.isHeld()) {
             cursors.forEach(this::deferStuckKeys);
         }
-        queue.windowWasFull = queue.detachedCursors > 0
-                && !queue.window.inOrder.isEmpty()
-                && !queue.window.hasRoom(queue.window.inOrder);
+        queue.windowWasFull = queue.lacksRoomForCatchUp();
         queue.onRoom();
     }
 

@@ -20,7 +20,6 @@ import java.time.Instant;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -57,9 +56,10 @@ final class SharedSubscription {
     private final @Nullable Runnable[] wakers;
 
     private @Nullable RetryEvaluator evaluator;
-    private final AtomicInteger stateVersion = new AtomicInteger();
+
     private long requests;
     private volatile @Nullable DeliveryTarget target;
+    private volatile int stateVersion;
     private volatile boolean stopped;
     private volatile boolean held;
     private volatile boolean rateLimited;
@@ -120,7 +120,7 @@ final class SharedSubscription {
             if (state.apply(engine, saved) && evaluator != null) {
                 evaluator.reset();
             }
-            stateVersion.incrementAndGet();
+            stateVersion++;
             publishState();
         }
     }
@@ -153,7 +153,7 @@ final class SharedSubscription {
 
     /** Returns a number that changes after {@link #savedIn} has changed. */
     int stateVersion() {
-        return stateVersion.get();
+        return stateVersion;
     }
 
     synchronized boolean isRemoved() {
@@ -204,14 +204,16 @@ final class SharedSubscription {
             permits.stopWaiting(shard);
             return NO_REQUEST;
         }
-        if (rateLimiter.nanosUntilPermit(now) > 0) {
+        if (rateLimited && rateLimiter.nanosUntilPermit(now) > 0) {
             permits.startWaiting(shard);
             return NO_REQUEST;
         }
         if (!permits.tryAcquire(shard, now)) {
             return NO_REQUEST;
         }
-        rateLimiter.acquire(now);
+        if (rateLimited) {
+            rateLimiter.acquire(now);
+        }
         requests++;
         return requireNonNull(evaluator).beginRequest();
     }
@@ -231,8 +233,12 @@ final class SharedSubscription {
     }
 
     /** Reports that the shard has no request to begin now, so that other shards get the free permits. */
-    synchronized void onShardIdle(int shard) {
-        permits.stopWaiting(shard);
+    void onShardIdle(int shard) {
+        if (permits.isShared()) {
+            synchronized (this) {
+                permits.stopWaiting(shard);
+            }
+        }
     }
 
     /** Evaluates a reply. {@code endsRequest} is false for the reply of a mutation's webhook. */

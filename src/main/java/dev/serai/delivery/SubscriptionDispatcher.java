@@ -66,6 +66,7 @@ final class SubscriptionDispatcher {
             queue.setOrdering(
                     spec.ordering(),
                     () -> cursors.stream().flatMap(Cursor::deliveries).toList());
+            queue.checkRoomForCatchUp();
         }
         queue.onRoom();
     }
@@ -102,7 +103,7 @@ final class SubscriptionDispatcher {
         return cursorsIn(engine)
                 .filter(cursor -> cursor.isCurrent() && cursor.partition.name.equals(partition))
                 .findFirst()
-                .map(cursor -> cursor.locate(position, key))
+                .map(cursor -> new CursorProgress(cursor).locate(position, key))
                 .orElse(null);
     }
 
@@ -110,7 +111,8 @@ final class SubscriptionDispatcher {
     Map<String, Position> positions(String engine, long serial) {
         return cursorsIn(engine)
                 .filter(cursor -> cursor.serial == serial)
-                .collect(Collectors.toMap(cursor -> cursor.partition.name, Cursor::oldestUnsettled));
+                .collect(Collectors.toMap(
+                        cursor -> cursor.partition.name, cursor -> new CursorProgress(cursor).oldestUnsettled()));
     }
 
     Progress progress() {
@@ -119,10 +121,10 @@ final class SubscriptionDispatcher {
                 .filter(Cursor::isCurrent)
                 .forEach(cursor -> positions
                         .computeIfAbsent(cursor.partition.source.engine(), unused -> new HashMap<>())
-                        .put(cursor.partition.name, cursor.oldestUnsettled()));
+                        .put(cursor.partition.name, new CursorProgress(cursor).oldestUnsettled()));
         return new Progress(
                 cursors.stream()
-                        .flatMapToLong(cursor -> cursor.oldestStoredAt().stream())
+                        .flatMapToLong(cursor -> new CursorProgress(cursor).oldestStoredAt().stream())
                         .min(),
                 positions,
                 queue.requestsInFlight > 0,
@@ -153,6 +155,8 @@ final class SubscriptionDispatcher {
 
     private void takeTurn(long now) {
         starter.startAttempts(now);
-        deferrer.run(now);
+        if (queue.mayNeedDeferral()) {
+            deferrer.run(now);
+        }
     }
 }

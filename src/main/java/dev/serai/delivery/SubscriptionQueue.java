@@ -39,8 +39,9 @@ final class SubscriptionQueue {
     /** The ready deliveries for which only a dead letter is to be stored. */
     final Deque<Delivery> toDeadLetter = new ArrayDeque<>(0);
 
-    /** The deliveries that should wait for their retries in the log. */
-    final Deque<Delivery> toDefer = new ArrayDeque<>(0);
+    /** The deliveries that should wait for their retries in the log, or null if there are none. */
+    @Nullable
+    Deque<Delivery> toDefer;
 
     int requestsInFlight;
     int deadLettersInFlight;
@@ -132,6 +133,23 @@ final class SubscriptionQueue {
         }
     }
 
+    /** Returns whether a detached cursor cannot be read because the window is too full. */
+    boolean lacksRoomForCatchUp() {
+        return detachedCursors > 0 && !window.inOrder.isEmpty() && !window.hasRoom(window.inOrder);
+    }
+
+    /** The window can fill without refusing a record, and stuck keys must then make room too. */
+    void checkRoomForCatchUp() {
+        if (lacksRoomForCatchUp()) {
+            onWindowFull();
+        }
+    }
+
+    /** Returns false if {@link KeyDeferrer} has nothing to do, which is so in most turns. */
+    boolean mayNeedDeferral() {
+        return windowWasFull || probeDue || toDefer != null || context.isHeld();
+    }
+
     void markRunning(Delivery delivery) {
         running += delivery.state == Delivery.State.RUNNING ? 0 : 1;
         delivery.start(shard.turns().millis());
@@ -145,6 +163,7 @@ final class SubscriptionQueue {
         shard.loop().assertCurrentThread();
         delivery.addedAt = shard.turns().now();
         window.add(delivery, copyBytes);
+        checkRoomForCatchUp();
         EncodedEvent encoded = delivery.failure == null ? delivery.record.encoded : null;
         try {
             delivery.identity = encoded == null
@@ -229,6 +248,7 @@ final class SubscriptionQueue {
                 || delivery.deferredKey != null
                 || delivery.wantedCopyBytes > delivery.copyBytes;
         if (delivery.startedAt != 0 && (context.isHeld() || (occupiesSharedRoom && delayNanos >= MIN_DEFERRAL_NANOS))) {
+            toDefer = toDefer != null ? toDefer : new ArrayDeque<>();
             toDefer.add(delivery);
             activate();
         }

@@ -38,6 +38,7 @@ public final class ConcurrencyPermits {
     private final IntConsumer wake;
     private final Shard[] shards;
     private final Deque<Shard> queue = new ArrayDeque<>(0);
+    private final boolean shared;
     private int limit = 1;
     private boolean takeTurns;
     private int inFlight;
@@ -46,6 +47,7 @@ public final class ConcurrencyPermits {
     /** {@code wake} gets a shard that must soon call {@link #tryAcquire}, {@link #startWaiting} or {@link #stopWaiting}. */
     public ConcurrencyPermits(int shardCount, IntConsumer wake) {
         this.wake = wake;
+        this.shared = shardCount > 1;
         this.shards = IntStream.range(0, shardCount).mapToObj(Shard::new).toArray(Shard[]::new);
     }
 
@@ -55,8 +57,18 @@ public final class ConcurrencyPermits {
         takeTurns = nextTakeTurns;
     }
 
+    /** Returns whether there are several shards. A single shard never waits for another. Thread-safe. */
+    public boolean isShared() {
+        return shared;
+    }
+
     /** Takes a permit, or notes that the shard waits. */
     public boolean tryAcquire(int index, long now) {
+        if (!shared) {
+            boolean free = inFlight < limit;
+            inFlight += free ? 1 : 0;
+            return free;
+        }
         Shard shard = shards[index];
         if (shard.sliceBegun && !queue.isEmpty() && (takeTurns || now - shard.sliceStart >= SLICE_NANOS)) {
             deactivate(shard);
@@ -78,7 +90,9 @@ public final class ConcurrencyPermits {
 
     /** Returns a permit. The shard must soon call one of the other methods, which pass the permit on. */
     public void release(int index) {
-        shards[index].inFlight--;
+        if (shared) {
+            shards[index].inFlight--;
+        }
         inFlight--;
     }
 
