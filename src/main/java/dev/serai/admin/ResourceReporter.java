@@ -9,6 +9,8 @@ import dev.serai.config.model.Metadata;
 import dev.serai.config.model.Resource;
 import dev.serai.config.parse.ResourceFiles;
 import dev.serai.config.store.ConfigurationStore;
+import dev.serai.json.SafeText;
+import dev.serai.state.LossLog;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -63,8 +65,32 @@ record ResourceReporter(AdminContext bus, String kind) {
             }
             case "Gateway" -> new ResourceStatus.Gateway(health(resource));
             case "Broker" -> brokerStatus(resource, catalog);
+            case "Engine" -> engineStatus(resource.metadata().name());
             default -> null;
         };
+    }
+
+    private @Nullable ResourceStatus engineStatus(String name) {
+        return bus.engines().stream()
+                .filter(open -> open.engine().name().equals(name))
+                .findAny()
+                .map(this::engineStatus)
+                .orElse(null);
+    }
+
+    private ResourceStatus engineStatus(AdminContext.OpenEngine open) {
+        if (!open.ready()) {
+            return new ResourceStatus.Engine("it has not answered since this instance started", List.of(), List.of());
+        }
+        try {
+            return new ResourceStatus.Engine(
+                    null,
+                    new LossLog(open.engine().name(), open.log())
+                            .recent(bus.clock().instant()),
+                    open.log().replicationWarnings());
+        } catch (RuntimeException e) {
+            return new ResourceStatus.Engine(SafeText.of(e), List.of(), List.of());
+        }
     }
 
     private ResourceStatus brokerStatus(Resource<?> broker, Catalog catalog) {

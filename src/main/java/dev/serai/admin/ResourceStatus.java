@@ -1,7 +1,9 @@
 package dev.serai.admin;
 
 import dev.serai.admission.HealthChecker;
+import dev.serai.state.LossLog;
 import dev.serai.state.SubscriptionFault;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The state of a resource in the running bus. {@code health} is null until a health check of the resource has ended. */
@@ -9,6 +11,14 @@ public sealed interface ResourceStatus {
     record RunningSubscription(SubscriptionReport report) implements ResourceStatus {}
 
     record InactiveSubscription(String reason) implements ResourceStatus {}
+
+    /**
+     * The state of an Engine.
+     *
+     * @param unavailable why the engine cannot be asked, or null. The lists are empty then, although there may be faults
+     */
+    record Engine(@Nullable String unavailable, List<LossLog.Loss> losses, List<String> replicationWarnings)
+            implements ResourceStatus {}
 
     record Gateway(HealthChecker.@Nullable Status health) implements ResourceStatus {}
 

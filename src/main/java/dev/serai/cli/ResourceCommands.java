@@ -228,6 +228,10 @@ final class ResourceCommands {
                 .forEach(item -> out.note(
                         "The applied resource " + item.at("/metadata/name").asText() + " does not run: "
                                 + item.at("/status/conflict").asText()));
+        items.forEach(item -> item.at("/status/faults")
+                .forEach(fault -> out.note(item.at("/metadata/name").asText()
+                        + (fault.has("time") ? ", " + fault.get("time").asText() : "") + ": "
+                        + fault.path("detail").asText())));
         if (response.has("result")) {
             out.note(response.at("/result/message").asText());
         }
@@ -251,6 +255,11 @@ final class ResourceCommands {
             case "Gateway", "Broker" -> List.of(new TableColumn("HEALTH", "/status/healthStatus"));
             case "EventType" ->
                 List.of(new TableColumn("TYPE", "/spec/type"), new TableColumn("DESCRIPTION", "/spec/description"));
+            case "Engine" ->
+                List.of(
+                        new TableColumn("URI", "/spec/uri"),
+                        new TableColumn("STATE", "/status/state"),
+                        new TableColumn("REASON", "/status/reason"));
             case "Client" -> List.of(new TableColumn("ROLES", "/spec/roles"));
             default -> List.of(new TableColumn("URI", "/spec/uri"));
         };

@@ -74,7 +74,7 @@ final class DeliveryHandler implements PartitionHandler, AutoCloseable {
         this.shards = delivery.shards();
         this.stopping = stopping;
         this.nextCatalog = requireNonNull(reconciler.registered());
-        this.consumer = new PartitionConsumer(engine, log, this, nanoTime);
+        this.consumer = new PartitionConsumer(engine, log, this, reconciler.clock(), nanoTime);
         this.decoders = IntStream.range(0, shards.size())
                 .mapToObj(shard -> new ShardDecoder(
                         log,

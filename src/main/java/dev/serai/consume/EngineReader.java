@@ -10,6 +10,7 @@ import dev.serai.delivery.DeliveryService;
 import dev.serai.engine.Log;
 import dev.serai.engine.UnusableEngineException;
 import dev.serai.json.SafeText;
+import dev.serai.state.DurabilityMonitor;
 import dev.serai.state.SubscriptionReconciler;
 import java.time.Duration;
 import java.util.List;
@@ -30,6 +31,7 @@ import org.slf4j.LoggerFactory;
 public final class EngineReader implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(EngineReader.class);
     private static final int MONITOR_INTERVAL_SECONDS = 5;
+    private static final int DURABILITY_INTERVAL_SECONDS = 2;
     private static final int RECONCILE_INTERVAL_MILLIS = 500;
 
     private final String engine;
@@ -61,7 +63,7 @@ public final class EngineReader implements AutoCloseable {
                 .mapToObj(index -> Threads.boundedPool("serai-decode-" + index + "-" + engine, 1))
                 .toList();
         this.thread = new SupervisedThread("serai-read-" + engine, this::read, this::shouldRetry);
-        this.timers = Executors.newScheduledThreadPool(2, Threads.named("serai-reconcile-" + engine));
+        this.timers = Executors.newScheduledThreadPool(3, Threads.named("serai-reconcile-" + engine));
     }
 
     /**
@@ -100,6 +102,13 @@ public final class EngineReader implements AutoCloseable {
                     failures.guard("the monitor of the engine " + engine, this::monitorBroker),
                     MONITOR_INTERVAL_SECONDS,
                     MONITOR_INTERVAL_SECONDS,
+                    TimeUnit.SECONDS);
+            timers.scheduleWithFixedDelay(
+                    failures.guard(
+                            "the durability monitor of the engine " + engine,
+                            new DurabilityMonitor(engine, log, reconciler.clock())),
+                    0,
+                    DURABILITY_INTERVAL_SECONDS,
                     TimeUnit.SECONDS);
             timers.scheduleWithFixedDelay(
                     failures.guard("the subscription reconciler of the engine " + engine, reconciler::reconcile),

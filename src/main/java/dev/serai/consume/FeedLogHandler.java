@@ -53,7 +53,7 @@ public final class FeedLogHandler implements PartitionHandler {
         log.prepare();
         stateStore.register(List.of(feed), key -> null);
         onConnected.run();
-        new PartitionConsumer("feed/" + feed, log, this, System::nanoTime).run(stopping, failures);
+        new PartitionConsumer("feed/" + feed, log, this, Clock.systemUTC(), System::nanoTime).run(stopping, failures);
     }
 
     @Override

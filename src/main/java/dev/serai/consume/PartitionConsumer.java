@@ -8,6 +8,7 @@ import dev.serai.engine.Log;
 import dev.serai.engine.LogConsumer;
 import dev.serai.engine.Position;
 import dev.serai.engine.RecordBatch;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -50,13 +51,13 @@ final class PartitionConsumer implements LogConsumer.RebalanceListener {
     private long retryStatesAt;
 
     /** {@code name} names the engine or the feed in origins and in the log. */
-    PartitionConsumer(String name, Log log, PartitionHandler handler, LongSupplier nanoTime) {
+    PartitionConsumer(String name, Log log, PartitionHandler handler, Clock clock, LongSupplier nanoTime) {
         this.nanoTime = nanoTime;
         this.retryStatesAt = nanoTime.getAsLong() - KEEP_ALIVE_NANOS;
         this.name = name;
         this.log = log;
         this.handler = handler;
-        this.ownership = new PartitionOwnership(name, log, handler);
+        this.ownership = new PartitionOwnership(name, log, handler, clock);
     }
 
     /** Consumes until {@code stopping} is true or something throws. Either way it releases its partitions. */

@@ -6,6 +6,7 @@ import dev.serai.engine.Position;
 import dev.serai.json.SafeText;
 import dev.serai.state.CheckpointStore;
 import dev.serai.state.CursorCheckpoint;
+import java.time.Clock;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -44,9 +45,9 @@ final class PartitionOwnership {
     private boolean saveFailed;
 
     /** {@code name} names the engine or the feed in the log. */
-    PartitionOwnership(String name, Log log, PartitionHandler handler) {
+    PartitionOwnership(String name, Log log, PartitionHandler handler, Clock clock) {
         this.name = name;
-        this.checkpoints = new CheckpointStore(name, log);
+        this.checkpoints = new CheckpointStore(name, log, clock);
         this.handler = handler;
     }
 

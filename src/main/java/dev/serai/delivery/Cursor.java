@@ -68,8 +68,11 @@ final class Cursor implements DeliverySource {
 
     private long lastNumber, newestStartedNumber, newestSettledNumber;
 
-    /** A copy of the subscription's saved state, which every attempt reads. */
+    /** A copy of the subscription's saved state. */
     private @Nullable SubscriptionState saved;
+
+    /** What every attempt asks of {@link #saved}, kept here because the state is seldom in the processor's cache. */
+    private boolean current = true, hasSkips;
 
     private int savedVersion = -1;
 
@@ -140,8 +143,8 @@ final class Cursor implements DeliverySource {
 
     /** Returns false once the subscription has been rewound or moved, until the cursor is replaced. */
     boolean isCurrent() {
-        SubscriptionState state = savedState();
-        return state == null || state.serial() == serial;
+        savedState();
+        return current;
     }
 
     /** Returns whether offering the record would add a delivery or detach the cursor. */
@@ -360,7 +363,7 @@ final class Cursor implements DeliverySource {
     public boolean isSkipped(Position position) {
         SubscriptionState state = savedState();
         return state != null
-                && !state.flags().skipped().isEmpty()
+                && hasSkips
                 && state.flags().skippedAt() != voidSkipsAt
                 && state.flags().skipped().contains(SubscriptionFault.place(partition.name, position));
     }
@@ -482,6 +485,8 @@ final class Cursor implements DeliverySource {
         if (version != savedVersion) {
             savedVersion = version;
             saved = shared.savedIn(partition.source.engine());
+            current = saved == null || saved.serial() == serial;
+            hasSkips = saved != null && !saved.flags().skipped().isEmpty();
         }
         return saved;
     }

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.serai.engine.HistoryCheck;
 import dev.serai.engine.Log;
+import dev.serai.engine.LostRecords;
 import dev.serai.engine.Position;
 import dev.serai.engine.StateStore;
+import java.time.Clock;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -75,12 +77,14 @@ public final class CheckpointStore {
 
     private final String engine;
     private final Log log;
+    private final Clock clock;
     private final ShardLineage lineage;
     private final HeapGuard heapGuard;
     private final Map<String, Claim> claims = new HashMap<>();
     private int partitionCount;
 
-    public CheckpointStore(String engine, Log log) {
+    public CheckpointStore(String engine, Log log, Clock clock) {
+        this.clock = clock;
         this.engine = engine;
         this.log = log;
         this.lineage = new ShardLineage(engine);
@@ -107,6 +111,15 @@ public final class CheckpointStore {
         SubscriptionStateStore.Snapshot states = readStates.get();
         heapGuard.check(states.entries().size() - 1, claims.size() + partitions.size());
         Map<String, HistoryCheck> histories = checkHistories(partitions, entries);
+        // The losses are saved first, because the claim replaces the histories that show them.
+        new LossLog(engine, log)
+                .add(
+                        histories.entrySet().stream()
+                                .filter(each -> each.getValue().lost())
+                                .map(each -> new LostRecords(
+                                        each.getKey(), each.getValue().sharedUntil()))
+                                .toList(),
+                        clock.instant());
         LogSnapshot logSnapshot = new LogSnapshot(log.starts(), log.upperBounds(), log.ancestors(), entries);
         partitionCount = logSnapshot.ends().size();
         Map<String, Assignment> assignments = new HashMap<>();

@@ -10,6 +10,7 @@ import dev.serai.config.compile.Subscription;
 import dev.serai.engine.Log;
 import dev.serai.engine.UnusableEngineException;
 import dev.serai.json.SafeText;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -62,6 +63,10 @@ public final class SubscriptionReconciler {
 
     public PositionCommands commands() {
         return commands;
+    }
+
+    public Clock clock() {
+        return dependencies.clock();
     }
 
     public RemovedSubscriptions removed() {

@@ -2,12 +2,15 @@ package dev.serai.chaos;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.serai.testing.BrokerCluster;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Random;
 
 /**
@@ -23,7 +26,7 @@ record Campaign(String engine, long seed, int faults, int minEvents, List<String
     private static final Duration MAX_RECOVERY_WAIT = Duration.ofSeconds(5);
 
     /** The outcome of a campaign. {@code errors} lists the instances that exited by themselves, and the stack traces in their logs. */
-    record Result(int acknowledged, Findings findings, List<String> errors) {
+    record Result(int acknowledged, Findings findings, List<Duration> recoveries, List<String> errors) {
         boolean passed() {
             return findings.breaches().isEmpty() && errors.isEmpty();
         }
@@ -32,9 +35,16 @@ record Campaign(String engine, long seed, int faults, int minEvents, List<String
         public String toString() {
             return String.format(
                     Locale.ROOT,
-                    "%,d acknowledged, %s%s",
+                    "%,d acknowledged, %s%s%s",
                     acknowledged,
                     findings,
+                    recoveries.isEmpty()
+                            ? ""
+                            : String.format(
+                                    Locale.ROOT,
+                                    "; slowest of %d recoveries: %.1f s",
+                                    recoveries.size(),
+                                    Collections.max(recoveries).toMillis() / 1000.0),
                     errors.isEmpty() ? "" : "\n  " + String.join("\n  ", errors));
         }
     }
@@ -45,11 +55,24 @@ record Campaign(String engine, long seed, int faults, int minEvents, List<String
         Random random = new Random(seed + engine.hashCode());
         History history = new History(Resources.EXPECTATIONS);
         List<String> errors = new ArrayList<>();
+        List<Duration> recoveries = new ArrayList<>();
         try (Subscriber subscriber = new Subscriber(history, new Random(random.nextLong()));
                 Cluster cluster = new Cluster(engine, folder, subscriber, options)) {
-            FaultInjector faultInjector = new FaultInjector(cluster, subscriber, new Random(random.nextLong()));
+            Random faultRandom = new Random(random.nextLong());
             try (Producers producers = new Producers(
                     history, cluster.instances.stream().map(Instance::url).toList(), EVENTS_PER_SECOND, random)) {
+                Map<String, FaultInjector.Fault> nodeFaults = cluster.broker instanceof BrokerCluster broker
+                        ? new NodeFaults(
+                                        cluster,
+                                        broker,
+                                        producers,
+                                        new DiscardedEvents(cluster, history),
+                                        faultRandom,
+                                        recoveries,
+                                        errors)
+                                .byKind()
+                        : Map.of();
+                FaultInjector faultInjector = new FaultInjector(cluster, subscriber, nodeFaults, faultRandom);
                 for (int n = 1; n <= faults; n++) {
                     awaitTraffic(history, random);
                     String kind = faultInjector.next(faultKinds);
@@ -71,7 +94,7 @@ record Campaign(String engine, long seed, int faults, int minEvents, List<String
             }
             Findings findings = checkWhenIdle(history, cluster);
             cluster.instances.forEach(instance -> errors.addAll(instance.stackTraces()));
-            return new Result(history.acknowledged(), findings, errors);
+            return new Result(history.acknowledged(), findings, recoveries, errors);
         }
     }
 

@@ -36,7 +36,7 @@ final class Checker {
         findings.deadLetters += deadLettered.cardinality();
         checkDeliveries();
         requests.stream()
-                .filter(request -> request.namespace.equals(expectation.namespace()))
+                .filter(request -> request.namespace.equals(expectation.namespace()) && !request.discarded)
                 .forEach(this::checkComplete);
     }
 

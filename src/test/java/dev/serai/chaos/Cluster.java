@@ -1,12 +1,14 @@
 package dev.serai.chaos;
 
 import dev.serai.testing.Broker;
+import dev.serai.testing.BrokerCluster;
 import dev.serai.testing.ChildProcess;
 import dev.serai.testing.Events;
 import dev.serai.testing.KafkaServer;
 import dev.serai.testing.KinesisServer;
 import dev.serai.testing.NatsServer;
 import dev.serai.testing.PostgresServer;
+import dev.serai.testing.Publishers;
 import dev.serai.testing.RedisServer;
 import dev.serai.testing.Servers;
 import dev.serai.testing.SqsServer;
@@ -14,7 +16,10 @@ import dev.serai.testing.TcpProxy;
 import dev.serai.testing.Yamls;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpRequest;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -68,6 +73,21 @@ final class Cluster implements AutoCloseable {
         Yamls.write(config, text);
     }
 
+    /** Returns the times of the {@code events-lost} faults in the engine's status. */
+    Stream<Instant> lossReports() {
+        URI engines = instances.get(0).url().resolve("/api/resources/v1/engines");
+        String body = Publishers.send(
+                        HttpRequest.newBuilder(engines),
+                        "Authorization",
+                        "Bearer " + Resources.token(Resources.MAIN_NAMESPACE))
+                .body();
+        return Events.tree(body)
+                .at("/items/0/status/faults")
+                .valueStream()
+                .filter(fault -> fault.path("type").asText().endsWith("events-lost"))
+                .map(fault -> Instant.parse(fault.path("time").asText()));
+    }
+
     /** Moves the dead letters that are in the queue now into the history. */
     void collectDeadLetters(History history) {
         for (var message : SqsServer.shared().take(deadLetterQueue)) {
@@ -81,7 +101,9 @@ final class Cluster implements AutoCloseable {
     @Override
     public void close() throws IOException {
         instances.forEach(Instance::close);
-        for (TcpProxy proxy : Stream.concat(brokerProxies.stream(), Stream.of(sqsProxy, storeProxy))
+        for (TcpProxy proxy : Stream.concat(
+                        broker instanceof BrokerCluster ? Stream.empty() : brokerProxies.stream(),
+                        Stream.of(sqsProxy, storeProxy))
                 .filter(Objects::nonNull)
                 .toList()) {
             proxy.close();
@@ -107,6 +129,10 @@ final class Cluster implements AutoCloseable {
             return "";
         }
         String withoutProxies = Yamls.engine(broker, log);
+        if (broker instanceof BrokerCluster replicated) {
+            brokerProxies.addAll(replicated.clientProxies());
+            return withoutProxies;
+        }
         return broker instanceof KafkaServer
                 ? withoutProxies
                 : PORT.matcher(withoutProxies)

@@ -3,6 +3,7 @@ package dev.serai.chaos;
 import static org.awaitility.Awaitility.await;
 
 import dev.serai.engine.LogConsumer;
+import dev.serai.testing.BrokerCluster;
 import dev.serai.testing.ChildProcess;
 import dev.serai.testing.KinesisServer;
 import dev.serai.testing.Publishers;
@@ -23,7 +24,7 @@ import java.util.function.Consumer;
 /** Injects faults. Each fault is undone before {@link #inject} returns, but the bus has often not recovered when the next fault begins. */
 final class FaultInjector {
     @FunctionalInterface
-    private interface Fault {
+    interface Fault {
         void inject() throws Exception;
     }
 
@@ -34,7 +35,8 @@ final class FaultInjector {
     private final Random random;
     private int reshardings;
 
-    FaultInjector(Cluster cluster, Subscriber subscriber, Random random) {
+    FaultInjector(Cluster cluster, Subscriber subscriber, Map<String, Fault> furtherFaults, Random random) {
+        faults.putAll(furtherFaults);
         this.cluster = cluster;
         this.subscriber = subscriber;
         this.random = random;
@@ -49,10 +51,13 @@ final class FaultInjector {
         faults.put("edit", this::edit);
         faults.put("rewind", this::rewind);
         if (cluster.broker != null) {
-            faults.put("broker-restart", this::restartBroker);
+
             faults.put("cut", () -> disconnect(cluster.brokerProxies, false));
             faults.put("stall", () -> disconnect(cluster.brokerProxies, true));
             faults.put("postgres-outage", () -> disconnect(List.of(cluster.storeProxy), random.nextBoolean()));
+        }
+        if (cluster.broker != null && !(cluster.broker instanceof BrokerCluster)) {
+            faults.put("broker-restart", this::restartBroker);
         }
         if (cluster.broker instanceof KinesisServer kinesis) {
             faults.put("reshard", () -> reshard(kinesis));

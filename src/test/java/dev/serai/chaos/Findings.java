@@ -30,6 +30,9 @@ final class Findings {
     int repeats;
     int deadLetters;
 
+    /** The number of acknowledged events that the broker itself discarded. */
+    int discarded;
+
     void add(Breach breach, String example) {
         if (counts.merge(breach, 1, Integer::sum) <= 5) {
             examples.add(breach + ": " + example);
@@ -53,6 +56,7 @@ final class Findings {
                         deliveries,
                         repeats,
                         deadLetters)
+                + (discarded == 0 ? "" : String.format(Locale.ROOT, "%,d discarded by the broker, ", discarded))
                 + (counts.isEmpty() ? "no breach" : counts + "\n  " + String.join("\n  ", examples));
     }
 }

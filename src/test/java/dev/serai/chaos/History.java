@@ -2,11 +2,13 @@ package dev.serai.chaos;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
  * Records the responses that the producers got, and the events that each subscription received. It shares no code with the bus.
@@ -27,6 +29,10 @@ final class History {
         final String namespace;
         final String key;
         Outcome outcome = Outcome.UNKNOWN;
+        private boolean ended;
+
+        /** Whether the broker discarded the request after confirming it. */
+        boolean discarded;
 
         private Request(int first, int count, String namespace, String key) {
             this.first = first;
@@ -48,6 +54,7 @@ final class History {
         final List<Integer> delivered = new ArrayList<>();
         final List<Integer> deadLettered = new ArrayList<>();
         final List<String> altered = new ArrayList<>();
+        private final BitSet ids = new BitSet();
     }
 
     private final List<Request> requests = new ArrayList<>();
@@ -73,6 +80,7 @@ final class History {
 
     synchronized void end(Request request, Outcome outcome) {
         request.outcome = outcome;
+        request.ended = true;
         acknowledged += outcome == Outcome.ACKNOWLEDGED ? request.count : 0;
     }
 
@@ -87,7 +95,33 @@ final class History {
             received.altered.add(event.toString());
         } else {
             (deadLettered ? received.deadLettered : received.delivered).add(id);
+            received.ids.set(id);
         }
+    }
+
+    synchronized boolean hasArrived(String subscription, int id) {
+        return arrivalsBySubscription.get(subscription).ids.get(id);
+    }
+
+    /** Returns the first id of the oldest request that is in flight, or the next id if none is. */
+    synchronized int oldestUnanswered() {
+        return requests.stream()
+                .filter(request -> !request.ended)
+                .mapToInt(request -> request.first)
+                .min()
+                .orElse(requestsByEventId.size());
+    }
+
+    synchronized BitSet acknowledgedFrom(int firstId) {
+        BitSet ids = new BitSet();
+        IntStream.range(firstId, requestsByEventId.size())
+                .filter(id -> requestsByEventId.get(id).outcome == Outcome.ACKNOWLEDGED)
+                .forEach(ids::set);
+        return ids;
+    }
+
+    synchronized void markDiscarded(BitSet ids) {
+        ids.stream().forEach(id -> requestsByEventId.get(id).discarded = true);
     }
 
     synchronized int acknowledged() {
@@ -100,6 +134,8 @@ final class History {
 
     synchronized Findings check() {
         Findings findings = new Findings();
+        findings.discarded = (int)
+                requestsByEventId.stream().filter(request -> request.discarded).count();
         arrivals.forEach((expectation, received) ->
                 new Checker(expectation, received, requestsByEventId, findings).check(requests));
         return findings;

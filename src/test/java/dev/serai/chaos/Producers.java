@@ -1,5 +1,7 @@
 package dev.serai.chaos;
 
+import static org.awaitility.Awaitility.await;
+
 import dev.serai.testing.Events;
 import java.io.IOException;
 import java.net.URI;
@@ -19,6 +21,7 @@ import java.util.stream.IntStream;
 final class Producers implements AutoCloseable {
     private static final int PRODUCERS = 8;
     private static final int MAX_BATCH_SIZE = 60;
+    private static final int PROBE_KEYS = 24;
 
     private final HttpClient client =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -47,6 +50,40 @@ final class Producers implements AutoCloseable {
         stopping = true;
         running.forEach(CompletableFuture::join);
         threads.shutdown();
+    }
+
+    /** Waits until the producers have had some hundred more events acknowledged, or until the time is up. */
+    void awaitAcknowledgements(Duration timeout) {
+        int before = history.acknowledged();
+        long deadline = System.nanoTime() + timeout.toNanos();
+        await().until(() -> history.acknowledged() > before + 300 || System.nanoTime() - deadline > 0);
+    }
+
+    /** Publishes through each instance under keys that cover all partitions, and returns whether every key's event arrived in time. */
+    boolean probe(Duration timeout) {
+        long deadline = System.nanoTime() + timeout.toNanos();
+        return IntStream.range(0, PROBE_KEYS)
+                .mapToObj(n -> CompletableFuture.supplyAsync(
+                        () -> probe("probe-" + n, instances.get(n % instances.size()), deadline), threads))
+                .toList()
+                .stream()
+                .map(CompletableFuture::join)
+                .reduce(true, Boolean::logicalAnd);
+    }
+
+    private boolean probe(String key, URI instance, long deadline) {
+        History.Request request = null;
+        while (System.nanoTime() - deadline < 0) {
+            if (request == null || request.outcome != History.Outcome.ACKNOWLEDGED) {
+                request = history.begin(Resources.MAIN_NAMESPACE, key, 1);
+                history.end(request, send(request, instance));
+            }
+            if (request.outcome == History.Outcome.ACKNOWLEDGED && history.hasArrived(Resources.ALL, request.first)) {
+                return true;
+            }
+            LockSupport.parkNanos(request.outcome == History.Outcome.ACKNOWLEDGED ? 20_000_000 : 500_000_000);
+        }
+        return false;
     }
 
     private void produce(int producer, Random random) {

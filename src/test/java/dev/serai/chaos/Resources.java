@@ -11,6 +11,9 @@ final class Resources {
     /** The subscription whose subscriber always fails some events, so that they are dead-lettered. */
     static final String FAILING = "picky";
 
+    /** The subscription that gets every event of the main namespace. */
+    static final String ALL = "all";
+
     static final String REWOUND = "rewound";
     /** The subscription that exists only after an edit. Its events are not checked. */
     static final String EXTRA = "extra";
@@ -18,7 +21,7 @@ final class Resources {
     static final int TENTH = 10;
 
     static final List<History.Expectation> EXPECTATIONS = List.of(
-            new History.Expectation("all", MAIN_NAMESPACE, 1, false),
+            new History.Expectation(ALL, MAIN_NAMESPACE, 1, false),
             new History.Expectation("batch", MAIN_NAMESPACE, 1, false),
             new History.Expectation(FAILING, MAIN_NAMESPACE, TENTH, false),
             new History.Expectation(REWOUND, MAIN_NAMESPACE, TENTH, true),
@@ -46,13 +49,13 @@ final class Resources {
     }
 
     String original() {
-        return unchanging + subscription("all", "", "") + subscription("batch", "", "mode: batch");
+        return unchanging + subscription(ALL, "", "") + subscription("batch", "", "mode: batch");
     }
 
     /** Returns the resources with one subscription changed and one added. A third subscription is either changed or left out, at random. */
     String edited(Random random) {
         return unchanging
-                + subscription("all", "concurrency: " + random.nextInt(2, 64), "")
+                + subscription(ALL, "concurrency: " + random.nextInt(2, 64), "")
                 + subscription(EXTRA, "types: [tenth], ordering: none", "")
                 + (random.nextBoolean() ? "" : subscription("batch", "", ""));
     }

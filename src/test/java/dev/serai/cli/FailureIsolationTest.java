@@ -230,6 +230,36 @@ class FailureIsolationTest {
         assertThat(threads()).isLessThanOrEqualTo(maxThreads);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"threads: {poolSize: 4}", "log: the route stays on its thread until the delay"})
+    void aKeyWaitsForATimedOutAttemptThatRunsOnInAnAsynchronousRoute(String firstStep) throws Exception {
+        int keys = 2 * SCALE;
+        Path routes = Files.createDirectories(folder.resolve("routes"));
+        Files.writeString(routes.resolve("slow.yaml"), """
+                - from:
+                    uri: serai:handler:slow
+                    steps:
+                      - %s
+                      - delay: {simple: "${header.CamelCloudEventSubject}", asyncDelayed: %s}
+                      - log: "finished ${header.CamelCloudEventID}."
+                """.formatted(firstStep, firstStep.startsWith("log")));
+        Yamls.write(folder.resolve("config"), Yamls.subscription("slow", "serai:handler", "", "timeout: 300ms"));
+        launch("--routes", routes.toString());
+
+        publish(
+                2 * keys,
+                n -> Events.structured(
+                        String.valueOf(n),
+                        "t",
+                        "'partitionkey':'k" + n % keys + "','subject':'" + (n < keys ? 1500 : 0) + "'"));
+
+        IntStream.range(0, 2 * keys).forEach(n -> bus.awaitOutput("finished " + n + "."));
+        assertThat(IntStream.range(0, keys))
+                .allSatisfy(n -> assertThat(bus.output())
+                        .containsSubsequence("finished " + n + ".", "finished " + (n + keys) + ".")
+                        .containsOnlyOnce("finished " + n + "."));
+    }
+
     /** Leaves the events 0 and 1 waiting in one key, delivers the events after them, and returns the number of all events. */
     private int deliverBehindAStuckKey() throws Exception {
         int events = 3000 * SCALE;
@@ -337,10 +367,10 @@ class FailureIsolationTest {
         launch();
     }
 
-    private void launch() {
+    private void launch(String... options) {
         int port = ChildProcess.freePort();
         url = URI.create("http://127.0.0.1:" + port);
-        bus = ChildProcess.busWithFileLimit(folder, folder.resolve("config"), port, 4096);
+        bus = ChildProcess.busWithFileLimit(folder, folder.resolve("config"), port, 4096, options);
         bus.awaitOutput("is ready");
     }
 

@@ -72,13 +72,15 @@ public final class ChildProcess implements AutoCloseable {
     }
 
     /** Starts {@code serai run} after {@code ulimit -n maxFiles}. */
-    public static ChildProcess busWithFileLimit(Path folder, Path config, int port, int maxFiles) {
+    public static ChildProcess busWithFileLimit(
+            Path folder, Path config, int port, int maxFiles, String... extraArguments) {
         return bus(
                 List.of("sh", "-c", "ulimit -n $0 && exec \"$@\"", String.valueOf(maxFiles)),
                 folder,
                 config,
                 port,
-                Map.of());
+                Map.of(),
+                extraArguments);
     }
 
     private static ChildProcess bus(

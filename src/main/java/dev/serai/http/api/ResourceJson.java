@@ -13,6 +13,7 @@ import dev.serai.config.compile.Subscription;
 import dev.serai.config.model.Metadata;
 import dev.serai.config.parse.ResourceFiles;
 import dev.serai.delivery.SubscriptionStatus;
+import dev.serai.state.LossLog;
 import dev.serai.state.PositionChange;
 import dev.serai.state.RecordCount;
 import dev.serai.state.SubscriptionFault;
@@ -25,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Renders resources, their status and the changes to a subscription's position as the API returns them. */
 final class ResourceJson {
+    private static final String FAULT_PREFIX = "urn:serai:fault:";
+
     private ResourceJson() {}
 
     /** Returns the resource's document with its status. {@code now} is the time against which lag is measured. */
@@ -110,11 +113,32 @@ final class ResourceJson {
         if (status instanceof ResourceStatus.Gateway gateway) {
             return healthStatus(gateway.health(), generation);
         }
+        if (status instanceof ResourceStatus.Engine engine) {
+            return engineStatus(engine);
+        }
         ResourceStatus.Broker broker = (ResourceStatus.Broker) status;
         ObjectNode stream = broker.slowest() == null
                 ? JsonNodeFactory.instance.objectNode()
                 : stream(broker.slowest(), broker.fault(), now);
         return healthStatus(broker.health(), generation).set("stream", stream);
+    }
+
+    private static ObjectNode engineStatus(ResourceStatus.Engine engine) {
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        if (engine.unavailable() != null) {
+            return json.put("state", "unavailable").put("reason", engine.unavailable());
+        }
+        ArrayNode faults = json.put("state", "available").putArray("faults");
+        engine.losses()
+                .forEach(loss -> faults.addObject()
+                        .put("type", FAULT_PREFIX + SubscriptionFault.LOST)
+                        .put("detail", LossLog.describe(loss))
+                        .put("time", loss.time().toString()));
+        engine.replicationWarnings()
+                .forEach(warning -> faults.addObject()
+                        .put("type", FAULT_PREFIX + "weak-replication")
+                        .put("detail", warning));
+        return json;
     }
 
     private static ObjectNode healthStatus(HealthChecker.@Nullable Status health, long generation) {
@@ -158,7 +182,7 @@ final class ResourceJson {
                 .put("lag", position.lag()));
         if (fault != null) {
             json.putObject("fault")
-                    .put("type", "urn:serai:fault:" + fault.reason())
+                    .put("type", FAULT_PREFIX + fault.reason())
                     .put("title", fault.halts() ? "The subscription is halted" : "Events were lost")
                     .put("status", requireNonNullElse(fault.status(), 500))
                     .put("detail", fault.detail())

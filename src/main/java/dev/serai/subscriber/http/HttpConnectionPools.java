@@ -22,7 +22,7 @@ public final class HttpConnectionPools {
     static final class Origin {
         final HttpAddress address;
         final HostResolver.Host host;
-        private final String key;
+        final String key;
 
         Origin(HttpAddress address, EgressPolicy egressPolicy) {
             this.address = address;
@@ -60,9 +60,9 @@ public final class HttpConnectionPools {
     }
 
     /** Sends a request. The caller keeps the requests in flight within {@code limit}, and this class closes idle connections to stay within it. */
-    void send(Origin origin, HttpCall call, int limit) {
+    void send(String originKey, Origin origin, HttpCall call, int limit) {
         maxConnections = limit;
-        HttpConnectionPool pool = pools.get(origin.key);
+        HttpConnectionPool pool = pools.get(originKey);
         HttpConnection connection = pool == null ? null : pool.idle.pollLast();
         if (connection == null) {
             connection = open(origin);

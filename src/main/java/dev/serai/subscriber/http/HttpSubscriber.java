@@ -20,6 +20,9 @@ public final class HttpSubscriber implements Subscriber {
     private final SubscriberSpec.Mode mode;
     private final HttpConnectionPools.Origin origin;
 
+    /** A copy of the origin's key, which spares each request a read of the origin from memory. */
+    private final String originKey;
+
     /** By shard. */
     private final List<HttpConnectionPools> pools;
 
@@ -35,6 +38,7 @@ public final class HttpSubscriber implements Subscriber {
                 requireNonNull(HttpAddress.of(URI.create(spec.uri().text())));
         this.mode = spec.mode();
         this.origin = new HttpConnectionPools.Origin(address, egressPolicy);
+        this.originKey = origin.key;
         this.pools = pools;
         this.template = new HttpCall.Template(
                 spec.uri().text(),
@@ -83,7 +87,7 @@ public final class HttpSubscriber implements Subscriber {
             call.complete(Reply.unencodable(e));
             return;
         }
-        pools.get(call.shard()).send(origin, request, call.maxConnections());
+        pools.get(call.shard()).send(originKey, origin, request, call.maxConnections());
     }
 
     private static byte[] fixedHead(HttpAddress address, SubscriberSpec spec) {

@@ -453,6 +453,23 @@ ConflictStatus:
   properties:
     conflict: {type: string, description: Why an applied resource does not run.}
 
+EngineStatus:
+  allOf:
+    - $ref: '#/components/schemas/ConflictStatus'
+  properties:
+    state: {enum: [available, unavailable]}
+    reason: {type: string, description: Why the engine is unavailable.}
+    faults:
+      type: array
+      description: Missing while the engine is unavailable.
+      items:
+        type: object
+        required: [type, detail]
+        properties:
+          type: {enum: ['urn:serai:fault:events-lost', 'urn:serai:fault:weak-replication']}
+          detail: {type: string}
+          time: {$ref: '#/components/schemas/Time'}
+
 GatewayStatus:
   allOf:
     - $ref: '#/components/schemas/ConflictStatus'

@@ -1,0 +1,58 @@
+package dev.serai.chaos;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.BitSet;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.awaitility.core.ConditionTimeoutException;
+
+/**
+ * Finds the acknowledged events that a broker has discarded in an unclean election, by reading its log with its own client. Only such
+ * events may be missing, and only if the engine's status reports the loss.
+ */
+final class DiscardedEvents {
+    private static final Pattern EVENT_NUMBER = Pattern.compile("\"n\":(\\d+)}");
+    private static final Duration MAX_REPORT_DELAY = Duration.ofSeconds(30);
+
+    final class Election {
+        private final Instant began = Instant.now();
+        private final int firstId = history.oldestUnanswered();
+
+        /** Excuses the discarded events in the history, and returns an error if the status does not report them. */
+        List<String> end() {
+            BitSet missing = history.acknowledgedFrom(firstId);
+            cluster.broker.read(
+                    cluster.log,
+                    record -> EVENT_NUMBER
+                            .matcher(new String(record, UTF_8))
+                            .results()
+                            .forEach(number -> missing.clear(Integer.parseInt(number.group(1)))));
+            System.out.printf("  the broker discarded %d acknowledged events%n", missing.cardinality());
+            history.markDiscarded(missing);
+            try {
+                await().atMost(MAX_REPORT_DELAY)
+                        .ignoreExceptions()
+                        .until(() -> missing.isEmpty() || cluster.lossReports().anyMatch(began::isBefore));
+                return List.of();
+            } catch (ConditionTimeoutException e) {
+                return List.of("the engine's status has no fault for the events that the broker discarded at " + began);
+            }
+        }
+    }
+
+    private final Cluster cluster;
+    private final History history;
+
+    DiscardedEvents(Cluster cluster, History history) {
+        this.cluster = cluster;
+        this.history = history;
+    }
+
+    Election beginElection() {
+        return new Election();
+    }
+}
