@@ -33,6 +33,7 @@ public final class FeedLogHandler implements PartitionHandler {
     private static final Logger LOG = LoggerFactory.getLogger(FeedLogHandler.class);
 
     private final Log log;
+    private final Clock clock;
     private final PositionOwner feed;
     private final SubscriptionStateStore stateStore;
     private final Function<RecordBatch, CompletableFuture<?>> sink;
@@ -44,6 +45,7 @@ public final class FeedLogHandler implements PartitionHandler {
         this.log = log;
         this.feed = feed;
         this.stateStore = new SubscriptionStateStore(log, clock);
+        this.clock = clock;
         this.sink = sink;
     }
 
@@ -53,7 +55,7 @@ public final class FeedLogHandler implements PartitionHandler {
         log.prepare();
         stateStore.register(List.of(feed), key -> null);
         onConnected.run();
-        new PartitionConsumer("feed/" + feed, log, this, Clock.systemUTC(), System::nanoTime).run(stopping, failures);
+        new PartitionConsumer("feed/" + feed, log, this, clock, System::nanoTime).run(stopping, failures);
     }
 
     @Override
