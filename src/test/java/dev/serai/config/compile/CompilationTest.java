@@ -214,6 +214,11 @@ class CompilationTest {
             Engine|kafka:a,b?brokers=h:1|types: [a]|spec.types|nothing can be published
             Engine|kafka:a?brokers=h:1|retention: 1d|spec.retention|for local and Redis
             Engine|kafka:a?brokers=h:1|stream: a|spec.stream|for NATS and Redis
+            Engine|kafka:a?brokers=h:1|partitions: 4|spec.partitions|for NATS and Redis
+            Engine|local|partitions: 4|spec.partitions|for NATS and Redis
+            Engine|spring-redis://h:1|partitions: 0|spec.partitions|32
+            Engine|spring-redis://h:1|partitions: 33|spec.partitions|32
+            Engine|nats:{type}?servers=h:1|stream: a, partitions: 2|spec.uri|none for further partitions
             Engine|nats:{type}?servers=h:1||spec.uri|every subject
             Engine|nats:a?servers=h:1|stream: a.b|spec.uri|name of its stream
             Engine|nats:a?servers=h:1&colour=red||spec.uri|no option colour
