@@ -1,8 +1,8 @@
 package dev.serai.admin;
 
 import dev.serai.config.compile.FilterCompiler;
-import dev.serai.config.compile.StartPosition;
 import dev.serai.config.model.ScalarParser;
+import dev.serai.config.model.TimeParser;
 import dev.serai.filter.Cesql;
 import dev.serai.filter.Conditions;
 import dev.serai.filter.Filter;
@@ -27,7 +27,7 @@ public final class SearchQueryParser {
     private SearchQueryParser() {}
 
     /**
-     * Reads the keys of {@link #ATTRIBUTES}, and {@code sql}, {@code jq}, {@code filter}, {@code key}, {@code header}, {@code since},
+     * Reads the keys of {@link #ATTRIBUTES}, and {@code sql}, {@code jq}, {@code filter}, {@code key}, {@code header}, {@code since}, {@code zone},
      * {@code wait}, {@code pick} and {@code limit}. {@code parameters} returns null for a parameter that was not given.
      *
      * @throws IllegalArgumentException with a message that names the invalid parameter
@@ -43,12 +43,10 @@ public final class SearchQueryParser {
         if (!limit.matches("[1-9]\\d{0,3}") || Integer.parseInt(limit) > SearchQuery.MAX_HITS) {
             throw new IllegalArgumentException("limit must be from 1 to " + SearchQuery.MAX_HITS);
         }
-        StartPosition start = StartPosition.since(given.apply("since").orElse("15m"));
+        TimeParser times = TimeParser.of(now, parameters.apply("zone"));
         return new SearchQuery(
                 conditions,
-                start instanceof StartPosition.Ago ago
-                        ? now.minus(ago.duration())
-                        : ((StartPosition.Since) start).time(),
+                times.parse("since", given.apply("since").orElse("15m")),
                 given.apply("wait").map(SearchQueryParser::waitTime).orElse(Duration.ZERO),
                 SearchQuery.Pick.valueOf(pick.toUpperCase(Locale.ROOT)),
                 Integer.parseInt(limit));

@@ -16,10 +16,12 @@ import java.io.OutputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URLEncoder;
+import java.time.ZoneId;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -70,6 +72,15 @@ final class ApiClient {
         return parameters;
     }
 
+    /** Adds this process's zone to parameters that may hold a time. */
+    static Map<String, String> withZone(Map<String, String> parameters) {
+        Map<String, String> all = new LinkedHashMap<>(parameters);
+        if (Stream.of("since", "until", "to").anyMatch(all::containsKey)) {
+            all.put("zone", ZoneId.systemDefault().getId());
+        }
+        return all;
+    }
+
     static String encode(String text) {
         return URLEncoder.encode(text, UTF_8).replace("+", "%20");
     }
@@ -91,7 +102,7 @@ final class ApiClient {
             @Nullable String body,
             Consumer<JsonNode> onLine) {
         Map<String, String> queryParameters = new LinkedHashMap<>(parameters("namespace", namespace));
-        queryParameters.putAll(parameters);
+        queryParameters.putAll(withZone(parameters));
         String base = (url.contains("://") ? url : "http://" + url).replaceFirst("/+$", "");
         String query = queryParameters.entrySet().stream()
                 .map(parameter -> parameter.getKey() + "=" + encode(parameter.getValue()))

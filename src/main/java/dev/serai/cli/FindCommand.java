@@ -25,7 +25,10 @@ import picocli.CommandLine.Option;
         })
 @SuppressWarnings("NullAway.Init")
 final class FindCommand implements Callable<Integer> {
-    @Option(names = "--since", paramLabel = "WHEN", description = "A time, or a duration back from now. Default: 15m.")
+    @Option(
+            names = "--since",
+            paramLabel = "WHEN",
+            description = "A time such as '2027-01-04 04:20', or how long ago, such as '10 minutes'. Default: 15m.")
     private @Nullable String since;
 
     @Option(names = "--wait", paramLabel = "TIME", description = "How long to wait for a new event if nothing matches.")
@@ -57,8 +60,8 @@ final class FindCommand implements Callable<Integer> {
         Map<String, String> parameters = search.parameters();
         parameters.putAll(ApiClient.parameters("since", since, "wait", waitTime, "pick", pick, "limit", limit));
         JsonNode result = search.isDirect()
-                ? Output.reparse(
-                        SearchJson.result(searchDirectly(SearchQueryParser.parse(parameters::get, Instant.now()))))
+                ? Output.reparse(SearchJson.result(
+                        searchDirectly(SearchQueryParser.parse(ApiClient.withZone(parameters)::get, Instant.now()))))
                 : bus.get("/api/events", parameters);
         out.table(
                 result,

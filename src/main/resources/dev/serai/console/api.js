@@ -12,7 +12,8 @@ function askForToken() {
 
 async function request(path, {method, query = {}, body, signal} = {}) {
   const namespace = new URLSearchParams(location.search).get('namespace');
-  const parameters = new URLSearchParams(Object.entries({namespace, ...query}).filter(([, value]) => value));
+  const zone = (query.since || query.until) && Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const parameters = new URLSearchParams(Object.entries({namespace, zone, ...query}).filter(([, value]) => value));
   const headers = sessionStorage.token ? {Authorization: `Bearer ${sessionStorage.token}`} : {};
   const response = await fetch(`${path}?${parameters}`, {method, headers, body, signal});
   if (response.status === 401) askForToken();

@@ -2,6 +2,7 @@ package dev.serai.config.compile;
 
 import dev.serai.config.model.ScalarParser;
 import dev.serai.config.model.SubscriptionSpec;
+import dev.serai.config.model.TimeParser;
 import dev.serai.json.SafeText;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,13 +22,13 @@ public sealed interface StartPosition {
         return since(stream.since());
     }
 
-    /** Parses a time or a duration. Throws an {@link IllegalArgumentException} that describes a valid value. */
-    static StartPosition since(String text) {
+    /** Parses a time or a duration in a resource, whose meaning must not depend on the day or the zone in which it is read. */
+    private static StartPosition since(String text) {
         String since = text.strip();
         try {
-            return since.matches("\\d+[-/.:].*")
+            return TimeParser.isDateOrTime(since)
                     ? new Since(ScalarParser.time(since))
-                    : new Ago(ScalarParser.duration(since));
+                    : new Ago(TimeParser.ago(since));
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("since must be " + e.getMessage() + ", not " + SafeText.quote(since), e);
         }

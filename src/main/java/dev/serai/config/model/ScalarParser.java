@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.OffsetDateTime;
 import java.time.OffsetTime;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
@@ -15,6 +14,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -25,15 +25,19 @@ import org.jspecify.annotations.Nullable;
  * describes a valid value, and is written to follow the words "must be".
  */
 public final class ScalarParser {
-    private static final Pattern SHORT_DURATION = Pattern.compile("(\\d{1,9}) ?(ms|s|m|h|d)");
+    private static final Pattern DURATION_PART =
+            Pattern.compile("\\G(?:(\\d{1,9}(?:\\.\\d{1,9})?) *|an? +)([a-z]+)(?:,? *(?:and +)?(?=[\\da]))?");
+    /** Each key is a regular expression for the names of a unit. Months and years are missing, because their lengths vary. */
     private static final Map<String, ChronoUnit> UNITS = Map.of(
-            "ms", ChronoUnit.MILLIS,
-            "s", ChronoUnit.SECONDS,
-            "m", ChronoUnit.MINUTES,
-            "h", ChronoUnit.HOURS,
-            "d", ChronoUnit.DAYS);
-    private static final DateTimeFormatter TIME = new DateTimeFormatterBuilder()
-            .append(DateTimeFormatter.ISO_LOCAL_DATE_TIME)
+            "ms|millis|milliseconds?", ChronoUnit.MILLIS,
+            "s|secs?|seconds?", ChronoUnit.SECONDS,
+            "m|mins?|minutes?", ChronoUnit.MINUTES,
+            "h|hrs?|hours?", ChronoUnit.HOURS,
+            "d|days?", ChronoUnit.DAYS,
+            "w|weeks?", ChronoUnit.WEEKS);
+
+    private static final DateTimeFormatter TIME_OF_DAY = new DateTimeFormatterBuilder()
+            .append(DateTimeFormatter.ISO_LOCAL_TIME)
             .appendPattern("[XXX][XX][X]")
             .toFormatter(Locale.ROOT)
             .withResolverStyle(ResolverStyle.STRICT);
@@ -41,16 +45,13 @@ public final class ScalarParser {
 
     private ScalarParser() {}
 
-    /** Parses an ISO 8601 duration such as {@code PT30S}, or a number and a unit such as {@code 30s}. */
+    /** Parses an ISO 8601 duration such as {@code PT30S}, or numbers with units such as {@code 30s} or {@code 1 hour 30 minutes}. */
     public static Duration duration(String text) {
-        Matcher shortForm = SHORT_DURATION.matcher(text.toLowerCase(Locale.ROOT));
         Duration duration;
         try {
-            duration = shortForm.matches()
-                    ? Duration.of(Long.parseLong(shortForm.group(1)), requireNonNull(UNITS.get(shortForm.group(2))))
-                    : Duration.parse(text);
+            duration = durationWithUnits(text.toLowerCase(Locale.ROOT)).orElseGet(() -> Duration.parse(text));
         } catch (DateTimeParseException e) {
-            throw new IllegalArgumentException("a duration such as PT30S, 30s or P7D", e);
+            throw new IllegalArgumentException("a duration such as PT30S, 30s or 10 minutes", e);
         }
         if (duration.isNegative() || duration.isZero() || duration.compareTo(MAX_DURATION) > 0) {
             throw new IllegalArgumentException("a duration above zero and of at most ten years");
@@ -58,35 +59,41 @@ public final class ScalarParser {
         return duration;
     }
 
-    /**
-     * Parses a date, a time and a zone in the usual spellings. The zone is required, because the default zone differs
-     * between machines.
-     */
-    public static Instant time(String text) {
-        try {
-            return parseDateTime(text).toInstant();
-        } catch (DateTimeParseException e) {
-            throw new IllegalArgumentException("a time with its zone, such as 2027-01-02T10:15:00Z", e);
+    private static Optional<Duration> durationWithUnits(String text) {
+        double nanos = 0;
+        int end = 0;
+        for (Matcher part = DURATION_PART.matcher(text); part.find(); end = part.end()) {
+            Optional<String> unit =
+                    UNITS.keySet().stream().filter(part.group(2)::matches).findFirst();
+            if (unit.isEmpty()) {
+                return Optional.empty();
+            }
+            nanos += (part.group(1) == null ? 1 : Double.parseDouble(part.group(1)))
+                    * requireNonNull(UNITS.get(unit.get())).getDuration().toNanos();
         }
+        return end > 0 && end == text.length()
+                ? Optional.of(Duration.ofMillis(Math.round(nanos / 1e6)))
+                : Optional.empty();
     }
 
-    /** Parses a time with its zone, such as {@code 09:00+01:00}. A date before the time is ignored. */
+    /** Parses a date, a time and a zone, as {@link TimeParser} does. The date and the zone are required. */
+    public static Instant time(String text) {
+        return TimeParser.dateTime(text.strip(), null, null);
+    }
+
+    /** Parses a time with its offset, such as {@code 09:00+01:00}. A date before the time is ignored. */
     public static OffsetTime timeOfDay(String text) {
         try {
-            return parseDateTime(text.matches("\\d{4}-.*") ? text : "2000-01-01T" + text.replaceFirst("^\\d:", "0$0"))
-                    .toOffsetTime();
+            return OffsetTime.parse(
+                    text.toUpperCase(Locale.ROOT)
+                            .replaceFirst("^\\d{4}-\\d\\d-\\d\\d[T ]", "")
+                            .replaceFirst("^\\d:", "0$0")
+                            .replace(" ", "")
+                            .replace("UTC", "Z"),
+                    TIME_OF_DAY);
         } catch (DateTimeParseException e) {
             throw new IllegalArgumentException("a time of day with its zone, such as 09:00+01:00", e);
         }
-    }
-
-    private static OffsetDateTime parseDateTime(String text) {
-        return OffsetDateTime.parse(
-                text.toUpperCase(Locale.ROOT)
-                        .replaceFirst("(?<=^.{10}) ", "T")
-                        .replace(" ", "")
-                        .replace("UTC", "Z"),
-                TIME);
     }
 
     /** Parses the value of a field of the given type. A numeric field must have a range. */

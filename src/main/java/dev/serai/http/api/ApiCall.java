@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.serai.admission.Caller;
 import dev.serai.config.model.ClientSpec;
+import dev.serai.config.model.TimeParser;
 import dev.serai.event.MediaTypes;
 import dev.serai.http.Authenticator;
 import dev.serai.http.Problem;
@@ -17,6 +18,7 @@ import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -93,6 +95,13 @@ final class ApiCall {
             throw new IllegalArgumentException(name + " must be a whole number from 1 to " + max);
         }
         return Integer.parseInt(value);
+    }
+
+    /** Returns a query parameter that is a time as people type it, in the zone of the parameter {@code zone}, or null if it is missing. */
+    @Nullable
+    Instant time(String name, Instant now) {
+        String text = query(name);
+        return text == null ? null : TimeParser.of(now, query("zone")).parse(name, text);
     }
 
     JsonNode body() {

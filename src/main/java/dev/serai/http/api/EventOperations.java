@@ -33,8 +33,8 @@ final class EventOperations {
     private static final SortedSet<String> GROUP_BY =
             new TreeSet<>(List.of("type", "source", "subject", "correlation", "causation"));
 
-    private static final QueryParameter SINCE =
-            QueryParameter.text("since", "A time, or a duration back from now; 15m by default");
+    private static final List<QueryParameter> WINDOW =
+            List.of(QueryParameter.time("since", "The start of the time range; 15m by default"), QueryParameter.ZONE);
     private static final List<QueryParameter> CONDITIONS = Stream.concat(
                     SearchQueryParser.ATTRIBUTES.entrySet().stream()
                             .map(entry -> QueryParameter.text(
@@ -68,7 +68,7 @@ final class EventOperations {
         return List.of(
                 search(
                         get("findEvents", "/api/events", "Finds events, the oldest first")
-                                .query(SINCE)
+                                .query(WINDOW)
                                 .query(CONDITIONS)
                                 .query(
                                         QueryParameter.text(
@@ -93,7 +93,7 @@ final class EventOperations {
                         this::tail),
                 search(
                         get("groupEvents", "/api/events/groups", "Counts events by the values of an attribute")
-                                .query(SINCE)
+                                .query(WINDOW)
                                 .query(CONDITIONS)
                                 .query(QueryParameter.text(
                                         "by", "One of " + String.join(", ", GROUP_BY) + "; type by default"))
@@ -111,8 +111,8 @@ final class EventOperations {
                                                 "source", "The event's source, to tell events with the same id apart"),
                                         QueryParameter.text(
                                                 "origin", "The event's origin, to tell events with the same id apart"),
-                                        QueryParameter.text(
-                                                "since", "A time, or a duration back from now; 1d by default"))
+                                        QueryParameter.time("since", "The start of the time range; 1d by default"),
+                                        QueryParameter.ZONE)
                                 .returnsJson(200, "The outcome in each subscription", "EventExplanation"),
                         this::explain),
                 search(
@@ -120,7 +120,7 @@ final class EventOperations {
                                         "summarizeEventTypes",
                                         "/api/event-types",
                                         "Lists the types that are declared or were seen, with their schemas")
-                                .query(SINCE)
+                                .query(WINDOW)
                                 .query(CONDITIONS)
                                 .returnsJson(200, "The types, sorted by name", "EventTypeSummaryList"),
                         call -> call.reply(
@@ -194,7 +194,7 @@ final class EventOperations {
         SearchQuery query = SearchQueryParser.parse(
                 name -> switch (name) {
                     case "since" -> requireNonNullElse(call.query(name), "1d");
-                    case "source" -> call.query(name);
+                    case "source", "zone" -> call.query(name);
                     default -> null;
                 },
                 bus.clock().instant());

@@ -1,5 +1,7 @@
 package dev.serai.http.api;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.serai.admin.SubscriptionCommands;
@@ -7,7 +9,6 @@ import dev.serai.config.compile.StartPosition;
 import dev.serai.config.compile.Subscription;
 import dev.serai.config.model.ClientSpec;
 import dev.serai.http.ListenerContext;
-import dev.serai.json.SafeText;
 import dev.serai.state.RecordCount;
 import dev.serai.state.SubscriptionFault;
 import io.vertx.core.http.HttpMethod;
@@ -44,21 +45,21 @@ record SubscriptionOperations(ListenerContext bus) {
                                 QueryParameter.text(
                                         "event",
                                         "The id or origin of the halted event. The skip is refused if the subscription has halted at another event"),
-                                QueryParameter.text(
-                                        "to",
-                                        "Drops the backlog up to this point: end, a time, or a duration back from now"),
+                                QueryParameter.time("to", "Drops the backlog up to this point, or with end all of it"),
+                                QueryParameter.ZONE,
                                 QueryParameter.flag(
                                         "dryRun", "With to, only counts the records that would be dropped")),
-                        SubscriptionOperations::skip),
+                        this::skip),
                 operation(
                         "rewind",
                         "Moves the subscription back, and never forward",
                         List.of(
-                                QueryParameter.text("since", "A time, or a duration back from now"),
+                                QueryParameter.time("since", "The point to move back to"),
+                                QueryParameter.ZONE,
                                 QueryParameter.integer(
                                         "offset",
                                         "0 for the start, or the offset of a record in a log with one partition")),
-                        SubscriptionOperations::rewind));
+                        this::rewind));
     }
 
     private ApiOperation operation(String verb, String summary, List<QueryParameter> parameters, Command command) {
@@ -81,7 +82,7 @@ record SubscriptionOperations(ListenerContext bus) {
         return result == null ? resource : resource.set("result", result);
     }
 
-    private static ObjectNode rewind(SubscriptionCommands commands, ApiCall call) {
+    private ObjectNode rewind(SubscriptionCommands commands, ApiCall call) {
         return ResourceJson.positionChanges(
                 commands.rewind(rewindTarget(call)),
                 count -> count.equals(RecordCount.ZERO)
@@ -89,7 +90,7 @@ record SubscriptionOperations(ListenerContext bus) {
                         : "Moved back by " + count + ".");
     }
 
-    private static ObjectNode skip(SubscriptionCommands commands, ApiCall call) {
+    private ObjectNode skip(SubscriptionCommands commands, ApiCall call) {
         String to = call.query("to");
         String event = call.query("event");
         boolean dryRun = call.flag("dryRun");
@@ -105,26 +106,21 @@ record SubscriptionOperations(ListenerContext bus) {
                     .put("eventId", skipped.eventId());
         }
         return ResourceJson.positionChanges(
-                commands.skipTo(skipTarget(to), dryRun),
+                commands.skipTo(
+                        to.strip().equalsIgnoreCase("end") ? StartPosition.NEW_EVENTS : time(call, "to"), dryRun),
                 count -> (dryRun ? "This would skip " : "Skipped ") + count + ".");
     }
 
-    private static StartPosition skipTarget(String to) {
-        try {
-            return to.strip().equalsIgnoreCase("end") ? StartPosition.NEW_EVENTS : StartPosition.since(to);
-        } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException(
-                    "to must be end, a time such as 2030-01-31T09:00:00Z or a duration such as 10m, not "
-                            + SafeText.quote(to),
-                    e);
-        }
+    private StartPosition time(ApiCall call, String parameter) {
+        return new StartPosition.Since(
+                requireNonNull(call.time(parameter, bus.admin().clock().instant())));
     }
 
-    private static StartPosition rewindTarget(ApiCall call) {
+    private StartPosition rewindTarget(ApiCall call) {
         String since = call.query("since");
         String offset = call.query("offset");
         if (since != null && offset == null) {
-            return StartPosition.since(since);
+            return time(call, "since");
         }
         if (since != null || offset == null || !offset.matches("-1|\\d{1,18}")) {
             throw new IllegalArgumentException("a rewind takes either since, or an offset of 0 or more");
