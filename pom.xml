@@ -17,6 +17,7 @@
     <jackson.version>2.19.4</jackson.version>
     <aws.version>2.41.2</aws.version>
     <netty.version>4.1.130.Final</netty.version>
+    <opentelemetry.version>1.68.0</opentelemetry.version>
   </properties>
 
   <dependencyManagement>
@@ -224,10 +225,34 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-api</artifactId>
+      <version>${opentelemetry.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-sdk-extension-autoconfigure</artifactId>
+      <version>${opentelemetry.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-exporter-otlp</artifactId>
+      <version>${opentelemetry.version}</version>
+      <scope>runtime</scope>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>jul-to-slf4j</artifactId>
+      <version>2.0.17</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <version>2.0.17</version>
-      <scope>runtime</scope>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -296,6 +321,19 @@
       <artifactId>standardwebhooks</artifactId>
       <version>1.3.0</version>
       <scope>test</scope>
+    </dependency>
+    <!-- Decodes OTLP. This version runs on the protobuf-java that camel-aws2-kinesis brings, which must stay the launcher's. -->
+    <dependency>
+      <groupId>io.opentelemetry.proto</groupId>
+      <artifactId>opentelemetry-proto</artifactId>
+      <version>1.1.0-alpha</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <!-- Only the schemas in it are read. -->
     <dependency>
