@@ -35,7 +35,7 @@ class ArchitectureTest {
             List.of("delivery"),
             List.of("consume"),
             List.of("publish", "feed"),
-            List.of("config.store", "admin"),
+            List.of("config.store", "admin", "metrics"),
             List.of("camel", "http", "http.gateway", "http.api"),
             List.of("runtime"),
             List.of("", "cli", "testkit"));

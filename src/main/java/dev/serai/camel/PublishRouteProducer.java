@@ -33,10 +33,16 @@ public final class PublishRouteProducer implements AutoCloseable {
      * @param done gets null once the publication has an outcome, and the reason otherwise
      */
     public void publish(Object message, Publication publication, Consumer<@Nullable Throwable> done) {
+        long began = System.nanoTime();
         Exchange exchange = route.getEndpoint().createExchange();
         Exchanges.start(exchange, publication, message);
-        ErrorCatcher.process(
-                route, exchange, sync -> done.accept(publication.outcome() != null ? null : refusal(exchange)));
+        ErrorCatcher.process(route, exchange, sync -> {
+            boolean succeeded = publication.outcome() != null;
+            if (succeeded) {
+                counters.recordLatency(publication.caller().namespace(), System.nanoTime() - began);
+            }
+            done.accept(succeeded ? null : refusal(exchange));
+        });
     }
 
     /** Returns whether a publication failed because the route has stopped or has not started yet. */

@@ -1,5 +1,6 @@
 package dev.serai.cli;
 
+import dev.serai.metrics.JvmMetrics;
 import dev.serai.runtime.Bootstrap;
 import java.io.PrintWriter;
 import java.net.URI;
@@ -67,6 +68,7 @@ final class RunCommand implements Callable<Integer> {
         if (routes != null) {
             loadRoutes(context, routes);
         }
+        context.getRegistry().bind("seraiJvmMetrics", new JvmMetrics());
         Bootstrap bus = Bootstrap.of(context);
         configure(context, bus);
         context.start();

@@ -26,6 +26,13 @@ public interface DeadLetterQueue extends AutoCloseable {
      */
     record Claim(String id, @Nullable String orderingKey) {}
 
+    /**
+     * What waits in a queue, for all namespaces together.
+     *
+     * @param oldest when the oldest dead letter was created, or null if there is none or the queue cannot tell
+     */
+    record Backlog(long count, @Nullable Instant oldest) {}
+
     /** Thrown if the queue allows only one scan at a time and another scan is running. */
     final class Busy extends RuntimeException {
         private static final long serialVersionUID = 1;
@@ -101,6 +108,9 @@ public interface DeadLetterQueue extends AutoCloseable {
 
     /** Starts a scan of the dead letters that were created before the given time. Blocks. */
     Scan scan(Instant before);
+
+    /** Counts the dead letters without reading or hiding any. Blocks. */
+    Backlog backlog();
 
     @Override
     default void close() {}

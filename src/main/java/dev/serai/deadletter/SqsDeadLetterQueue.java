@@ -17,6 +17,7 @@ import java.util.function.Function;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.Producer;
+import org.apache.camel.RuntimeCamelException;
 import org.apache.camel.component.aws2.sqs.Sqs2Configuration;
 import org.apache.camel.component.aws2.sqs.Sqs2Endpoint;
 import org.apache.camel.component.aws2.sqs.client.Sqs2ClientFactory;
@@ -112,6 +113,17 @@ public final class SqsDeadLetterQueue implements DeadLetterQueue {
             if (acquired) {
                 scanPermit.release();
             }
+        }
+    }
+
+    /** SQS counts messages, including the parts of large dead letters. It tells a message's age only to a reader that receives the message. */
+    @Override
+    public Backlog backlog() {
+        try {
+            Sqs2Configuration queue = connect().endpoint().getConfiguration();
+            return new Backlog(SqsScan.count(queue.getAmazonSQSClient(), queue.getQueueUrl()), null);
+        } catch (Exception e) {
+            throw RuntimeCamelException.wrapRuntimeException(e);
         }
     }
 

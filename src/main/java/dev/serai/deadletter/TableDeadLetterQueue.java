@@ -8,6 +8,7 @@ import java.time.format.DateTimeFormatterBuilder;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -48,6 +49,19 @@ public final class TableDeadLetterQueue implements DeadLetterQueue {
         TableScan scan = new TableScan(store, TIME.format(before), claimDuration, openScans::remove);
         openScans.add(scan);
         return scan;
+    }
+
+    /** The subqueries are separate so that each reads only an index. */
+    @Override
+    public Backlog backlog() {
+        return store.read(sql -> sql.list(
+                        "SELECT (SELECT COUNT(*) FROM dead_letters), (SELECT MIN(time) FROM dead_letters)",
+                        row -> new Backlog(
+                                row.getLong(1),
+                                Optional.ofNullable(row.getString(2))
+                                        .map(Instant::parse)
+                                        .orElse(null))))
+                .get(0);
     }
 
     /** A dead letter that a running repair stores again is claimed by that repair from the start. */

@@ -93,7 +93,7 @@ final class AttemptStarter {
                 queue.toSend.addFirst(first);
                 return !lacksResources;
             }
-            SubscriberRequest request = new SubscriberRequest(sequence, target, queue.accounts);
+            SubscriberRequest request = new SubscriberRequest(sequence, now, target, queue.accounts);
             queue.requestsInFlight++;
             queue.markRunning(first);
             if (target.subscription().subscriber().mode() == SubscriberSpec.Mode.BATCH) {

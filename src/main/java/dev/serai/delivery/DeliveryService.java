@@ -111,6 +111,15 @@ public final class DeliveryService implements LiveSubscriptions {
                 .thenApply(statuses -> requireNonNull(statuses.get(SubscriptionStateStore.MALFORMED)));
     }
 
+    public CompletableFuture<DeliveryStatistics> statistics() {
+        DeliveryStatistics total = new DeliveryStatistics(dependencies.deliveryLimits());
+        CompletableFuture<?> added = CompletableFuture.completedFuture(null);
+        for (DeliveryShard shard : group.shards) {
+            added = added.thenRunAsync(() -> shard.addTo(total), shard.context.loop());
+        }
+        return added.thenApply(done -> total);
+    }
+
     /** Returns where a record stands with each of these subscriptions that has a cursor in the partition. {@code orderingKey} is the record's. */
     public CompletableFuture<Map<String, DeliveryLocation>> locate(
             Collection<String> keys, String engine, String partition, Position position, @Nullable String orderingKey) {

@@ -4,6 +4,7 @@ import dev.serai.concurrent.Loop;
 import dev.serai.state.CheckpointStore;
 import dev.serai.subscriber.DeliveryTarget;
 import java.time.Clock;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,7 +42,8 @@ final class DeliveryShard {
                 new ShardResources(dependencies.deliveryLimits(), loop),
                 deduplicator,
                 new RunRecorder(dependencies.runStore(), loop, clock),
-                new EventMutator(dependencies.limits()));
+                new EventMutator(dependencies.limits()),
+                new HashMap<>());
         this.catchUp = new CatchUp(context, dependencies.failures());
     }
 
@@ -95,6 +97,20 @@ final class DeliveryShard {
     /** Thread-safe. */
     void closeBuffer(RecordBuffer buffer) {
         buffers.remove(buffer);
+    }
+
+    void addTo(DeliveryStatistics total) {
+        context.loop().assertCurrentThread();
+        ShardResources resources = context.resources();
+        context.latenciesByNamespace()
+                .forEach((namespace, own) -> total.latencies(namespace).add(own));
+        total.bytes += resources.eventBytes.used()
+                + resources.deferredKeyBytes.used()
+                + dispatchers.values().stream()
+                        .mapToLong(dispatcher -> dispatcher.queue.window.reservedUsed())
+                        .sum();
+        total.connections += resources.connections.used();
+        total.threads += resources.threads.used();
     }
 
     private void wake(String key) {

@@ -59,6 +59,11 @@ final class DeliveryWindow {
         return inOrder.events + deferred.events;
     }
 
+    /** Returns the bytes that are charged to the subscription's reserved share, and so not to the pool. */
+    long reservedUsed() {
+        return reservedUsed;
+    }
+
     int capacity() {
         return capacity;
     }

@@ -34,6 +34,7 @@ final class OutcomeHandler {
         end(request);
         long sequence = request.sequence;
         long now = shard.turns().now();
+        context.latencies.attempts().record(now - request.startedAt);
         RetryDecision decision = shared.evaluate(
                 shard.index(),
                 reply,
@@ -91,6 +92,7 @@ final class OutcomeHandler {
         } else {
             shard.runRecorder().recordSuccess(context.subscription(), context.recentSuccesses, delivery);
             settle(delivery, Outcome.DELIVERED);
+            recordEndToEndLatency(delivery);
         }
     }
 
@@ -157,6 +159,14 @@ final class OutcomeHandler {
         shared.count(outcome);
         shard.runRecorder()
                 .storeUnlessOverloaded(context.subscription(), delivery, outcome, delivery.failedAttempts(), detail);
+    }
+
+    /** Only an event in a log has a time from which to measure. */
+    private void recordEndToEndLatency(Delivery delivery) {
+        long storedAt = delivery.record.storedAt;
+        if (storedAt > 1 && delivery.source.canReadAgain()) {
+            context.latencies.endToEnd().record(shard.turns().nanosSince(storedAt));
+        }
     }
 
     private void settle(Delivery delivery, Outcome outcome) {

@@ -3,6 +3,7 @@ package dev.serai.delivery;
 import dev.serai.concurrent.Loop;
 import dev.serai.concurrent.TaskQueue;
 import java.time.Clock;
+import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
@@ -19,4 +20,5 @@ record ShardContext(
         ShardResources resources,
         Deduplicator deduplicator,
         RunRecorder runRecorder,
-        EventMutator mutator) {}
+        EventMutator mutator,
+        Map<String, DeliveryLatencies> latenciesByNamespace) {}

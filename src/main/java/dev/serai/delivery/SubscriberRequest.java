@@ -9,13 +9,17 @@ import org.jspecify.annotations.Nullable;
 final class SubscriberRequest {
     final long sequence;
 
+    /** The loop's time when the request began. */
+    final long startedAt;
+
     private final ResourceAccounts accounts;
     private FairSharePool.@Nullable Group connection;
     private FairSharePool.@Nullable Group thread;
 
     /** Takes what the target needs. The caller must have asked {@link #awaitResources}. */
-    SubscriberRequest(long sequence, DeliveryTarget target, ResourceAccounts accounts) {
+    SubscriberRequest(long sequence, long startedAt, DeliveryTarget target, ResourceAccounts accounts) {
         this.sequence = sequence;
+        this.startedAt = startedAt;
         this.accounts = accounts;
         connection = needsConnection(target) ? accounts.connections.acquire(1, null) : null;
         thread = needsThread(target) ? accounts.threads.acquire(1, null) : null;

@@ -11,6 +11,7 @@ final class SubscriptionContext {
     final String key;
     final SharedSubscription shared;
     final ShardContext shard;
+    final DeliveryLatencies latencies;
     final RunRecorder.RecentSuccesses recentSuccesses = new RunRecorder.RecentSuccesses();
     private @Nullable ExpressionRunner expressions;
 
@@ -18,6 +19,8 @@ final class SubscriptionContext {
         this.key = shared.key;
         this.shared = shared;
         this.shard = shard;
+        String namespace = key.contains("/") ? key.substring(0, key.indexOf('/')) : ShardResources.NO_NAMESPACE;
+        this.latencies = shard.latenciesByNamespace().computeIfAbsent(namespace, unused -> new DeliveryLatencies());
     }
 
     /** Returns false for the context of malformed records. */

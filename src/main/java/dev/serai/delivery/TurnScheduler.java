@@ -54,6 +54,9 @@ final class TurnScheduler {
     private long now;
     private long millis;
 
+    /** The loop's time when {@link #millis} was read. */
+    private long millisReadAt;
+
     /** {@code takeInRecords} returns whether a reader's records are left waiting for room. */
     TurnScheduler(Loop loop, Clock clock, BooleanSupplier takeInRecords, Runnable startCatchUpReads) {
         this.loop = loop;
@@ -107,6 +110,11 @@ final class TurnScheduler {
         return millis;
     }
 
+    /** Returns the time from a wall-clock time until {@link #now}, without reading a clock. */
+    long nanosSince(long epochMillis) {
+        return (millis - epochMillis) * 1_000_000 + (now - millisReadAt);
+    }
+
     LoopUtilization utilization() {
         return utilization;
     }
@@ -122,6 +130,7 @@ final class TurnScheduler {
         }
         now = loop.nanoTime();
         millis = clock.millis();
+        millisReadAt = now;
         utilization.observe(takeInRecords.getAsBoolean(), now);
         moreToDo = false;
         started = 0;

@@ -1,5 +1,6 @@
 package dev.serai.http;
 
+import dev.serai.metrics.Usage;
 import dev.serai.publish.PublishCounters;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -36,6 +37,10 @@ final class ConnectionLimiter {
     ConnectionLimiter(ListenerAddress address, PublishCounters counters) {
         this.address = address;
         this.counters = counters;
+    }
+
+    Usage usage() {
+        return new Usage(Usage.Unit.CONNECTIONS, "connections", openConnections::get, address.maxConnections());
     }
 
     /** Adds the limiter's handlers to the connection's Netty pipeline, because Vert.x shows nothing of a request until its headers are complete. */

@@ -41,6 +41,7 @@ public final class HttpListener implements AutoCloseable {
         int loops = Math.max(1, Math.min(MAX_EVENT_LOOPS, Runtime.getRuntime().availableProcessors() / 2));
 
         ConnectionLimiter connectionLimiter = new ConnectionLimiter(address, bus.counters());
+        bus.metrics().watch(connectionLimiter.usage());
         vertx = Vertx.vertx(new VertxOptions()
                 .setEventLoopPoolSize(loops + 1)
                 .setPreferNativeTransport(true)

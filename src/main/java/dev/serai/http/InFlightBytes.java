@@ -18,6 +18,10 @@ public final class InFlightBytes {
         this.detailWhenFull = detailWhenFull;
     }
 
+    public long used() {
+        return usedBytes.get();
+    }
+
     /** Reserves the bytes and returns null, or returns the refusal to answer with. */
     @Nullable
     Problem reserve(long bytes) {

@@ -191,6 +191,7 @@ public final class Bootstrap implements CamelContextAware, BusProvider {
                 return;
             }
             opened.startReloading();
+            opened.registerMeters();
             ListenerAddress address = opened.settings().address();
             if (address != null) {
                 ListenerContext listenerContext = opened.listenerContext();

@@ -8,11 +8,16 @@ import dev.serai.config.parse.ResourceDocument;
 import dev.serai.config.store.ConfigurationStore;
 import dev.serai.config.store.RequestRejectedException;
 import dev.serai.http.ListenerContext;
+import dev.serai.metrics.BusMetrics;
+import dev.serai.metrics.HostMetersUpdater;
+import dev.serai.metrics.JvmMetrics;
 import dev.serai.store.Database;
 import dev.serai.subscriber.handler.ReceiverRegistry;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Clock;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.camel.CamelContext;
@@ -30,6 +35,7 @@ public final class RunningBus implements AutoCloseable {
     private final BusHealth health;
     private final BusServices services;
     private final AdminContext admin;
+    private final BusMetrics metrics;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private volatile @Nullable ConfigurationReloader reloader;
 
@@ -64,6 +70,12 @@ public final class RunningBus implements AutoCloseable {
         health = new BusHealth(components);
         services = new CamelWiring(components, configuration, appliedOffsets, started);
         admin = new AdminWiring(components);
+        metrics = new BusMetrics(
+                admin,
+                components.counters,
+                components.admission.validationWarnings()::sum,
+                configuration::isStale,
+                environment.workers());
         configuration.attach(components, appliedOffsets::check);
     }
 
@@ -93,7 +105,8 @@ public final class RunningBus implements AutoCloseable {
                 settings.publishBytes(),
                 components.producers().publish(),
                 components.counters,
-                components.admission.validationWarnings(),
+                metrics,
+                environment.context().getRegistry().findSingleByType(JvmMetrics.class),
                 health::whyNotReady,
                 health::whyUnhealthy);
     }
@@ -113,6 +126,17 @@ public final class RunningBus implements AutoCloseable {
         health.ready()
                 .completeOnTimeout(null, MAX_START_SECONDS, TimeUnit.SECONDS)
                 .whenCompleteAsync((ready, failure) -> started.complete(null), environment.workers());
+    }
+
+    /** Adds the bus's meters to the Micrometer registries that are beans of the host. The context must have started. */
+    void registerMeters() {
+        Set<MeterRegistry> registries = environment.context().getRegistry().findByType(MeterRegistry.class);
+        if (!registries.isEmpty()) {
+            environment
+                    .closeables()
+                    .own(new HostMetersUpdater(registries, settings().name(), metrics, environment.workers()))
+                    .start(settings().metricsInterval());
+        }
     }
 
     /** See {@link BusProvider#declare}. */

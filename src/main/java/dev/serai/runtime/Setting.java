@@ -28,6 +28,10 @@ public enum Setting {
     TLS_KEY("http.tls.key", null, "A PEM file with the private key"),
     LEDGER_RETENTION("ledger.retention", "P7D", "How long the idempotency ledger keeps an outcome"),
     RUNS_RETENTION("runs.retention", "P7D", "How long run records are kept"),
+    METRICS_INTERVAL(
+            "metrics.interval",
+            "PT10S",
+            "How often the meters in a host application's Micrometer registry are updated"),
     EVENT_BYTES(
             "limits.event-bytes",
             Limits.DEFAULT.eventBytes(),

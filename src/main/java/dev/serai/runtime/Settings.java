@@ -42,7 +42,8 @@ public record Settings(
         int shards,
         Duration inlineDeadline,
         Duration ledgerRetention,
-        Duration runsRetention) {
+        Duration runsRetention,
+        Duration metricsInterval) {
     /**
      * Reads the settings from the overrides and Camel's properties. Throws an {@link IllegalArgumentException} that names an
      * invalid setting.
@@ -93,7 +94,8 @@ public record Settings(
                 (int) reader.number(Setting.DELIVERY_SHARDS, 1, MachineDefaults.MAX_SHARDS, MachineDefaults.shards()),
                 Duration.ofSeconds(reader.number(Setting.INLINE_SECONDS, 1, 100)),
                 reader.duration(Setting.LEDGER_RETENTION),
-                reader.duration(Setting.RUNS_RETENTION));
+                reader.duration(Setting.RUNS_RETENTION),
+                reader.duration(Setting.METRICS_INTERVAL));
     }
 
     public ConfigurationStore configuration(CamelContext context) {

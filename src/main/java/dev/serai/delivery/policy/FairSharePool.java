@@ -187,6 +187,12 @@ public final class FairSharePool {
                 - namespaces.values().stream().mapToLong(this::excess).sum();
     }
 
+    public long used() {
+        return namespaces.values().stream()
+                .mapToLong(namespace -> namespace.used)
+                .sum();
+    }
+
     /** Wakes as many queued accounts as the free amount can serve, and returns whether any still waits. Groups take turns in coming first. */
     public boolean wakeWaiters() {
         long promised = 0;

@@ -137,19 +137,24 @@ final class ApiCall {
                 .end(text);
     }
 
-    /** Sends one line of a JSON Lines response, and waits until the line is written. A client that reads too slowly is disconnected. */
+    /** Sends one line of a JSON Lines response; see {@link #sendText}. */
     void sendLine(JsonNode line) {
+        sendText(OperationSpec.JSON_LINES, line + "\n");
+    }
+
+    /** Sends the next part of a response, and waits until it is written. A client that reads too slowly is disconnected. */
+    void sendText(String mediaType, String text) {
         if (grant.isRevoked()) {
             return;
         }
         if (!streaming) {
             streaming = true;
-            request.response().setChunked(true).putHeader(HttpHeaders.CONTENT_TYPE, OperationSpec.JSON_LINES);
+            request.response().setChunked(true).putHeader(HttpHeaders.CONTENT_TYPE, mediaType);
         }
         try {
             if (!isCancelled()) {
                 request.response()
-                        .write(line + "\n")
+                        .write(text)
                         .toCompletionStage()
                         .toCompletableFuture()
                         .orTimeout(WRITE_TIMEOUT.toSeconds(), TimeUnit.SECONDS)

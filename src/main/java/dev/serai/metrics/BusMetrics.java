@@ -1,0 +1,191 @@
+package dev.serai.metrics;
+
+import static dev.serai.metrics.Metric.counter;
+import static dev.serai.metrics.Metric.flag;
+import static dev.serai.metrics.Metric.gauge;
+import static dev.serai.metrics.Metric.histogram;
+import static dev.serai.metrics.Metric.sample;
+
+import dev.serai.admin.AdminContext;
+import dev.serai.admin.SubscriptionReport;
+import dev.serai.concurrent.TimedQuery;
+import dev.serai.deadletter.DeadLetterQueue;
+import dev.serai.delivery.DeliveryLimits;
+import dev.serai.delivery.DeliveryStatistics;
+import dev.serai.event.Event;
+import dev.serai.history.Outcome;
+import dev.serai.publish.PublishCounters;
+import io.micrometer.core.instrument.Tags;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Collects the metrics of one instance of a bus. Thread-safe. */
+public final class BusMetrics {
+    /** How long a collection waits for a server, which is well within Prometheus's default scrape time-out of 10 seconds. */
+    static final Duration QUERY_TIMEOUT = Duration.ofSeconds(3);
+
+    private final AdminContext bus;
+    private final PublishCounters counters;
+    private final LongSupplier validationWarnings;
+    private final BooleanSupplier resourcesStale;
+    private final TimedQuery<DeadLetterQueue.Backlog> deadLetters;
+    private final List<Usage> watched = new CopyOnWriteArrayList<>();
+
+    /** The tasks of {@code workers} may block. */
+    public BusMetrics(
+            AdminContext bus,
+            PublishCounters counters,
+            LongSupplier validationWarnings,
+            BooleanSupplier resourcesStale,
+            Executor workers) {
+        this.bus = bus;
+        this.counters = counters;
+        this.validationWarnings = validationWarnings;
+        this.resourcesStale = resourcesStale;
+        this.deadLetters = new TimedQuery<>(() -> bus.deadLetters().backlog(), workers, QUERY_TIMEOUT);
+    }
+
+    /** Adds a limit of a part that opens after the bus, such as the HTTP listener. */
+    public void watch(Usage usage) {
+        watched.add(usage);
+    }
+
+    /** Returns the metrics of the whole instance, and those of one namespace. Blocks. */
+    public List<Metric> collect(String namespace) {
+        return collect(Set.of(namespace));
+    }
+
+    /** Returns the metrics of the whole instance, and those of every namespace. Blocks. */
+    List<Metric> collectAll() {
+        Set<String> namespaces = new HashSet<>(counters.namespaces());
+        namespaces.add(Event.DEFAULT_NAMESPACE);
+        bus.catalog().subscriptions().forEach(subscription -> namespaces.add(subscription.namespace()));
+        bus.catalog().feeds().forEach(feed -> namespaces.add(feed.namespace()));
+        return collect(namespaces);
+    }
+
+    private List<Metric> collect(Set<String> namespaces) {
+        CompletableFuture<Optional<DeadLetterQueue.Backlog>> backlog = deadLetters.ask();
+        List<SubscriptionReport> reports = SubscriptionReport.of(
+                bus,
+                bus.catalog().subscriptions().stream()
+                        .filter(subscription -> namespaces.contains(subscription.namespace()))
+                        .toList());
+        DeliveryStatistics delivery = bus.delivery().statistics().join();
+        List<Metric> metrics = new ArrayList<>(publishing(namespaces));
+        metrics.addAll(latencies(namespaces, delivery));
+        metrics.addAll(SubscriptionMetrics.of(reports, bus.clock().instant()));
+        metrics.addAll(deadLetters(backlog.join().stream().toList()));
+        Usage.metrics(usages(delivery)).forEach(metrics::add);
+        metrics.add(gauge(
+                "resources.stale",
+                "1 while the resource files hold an edit that was refused",
+                List.of(resourcesStale.getAsBoolean()),
+                stale -> flag(Tags.empty(), stale)));
+        return metrics;
+    }
+
+    private List<Metric> publishing(Set<String> namespaces) {
+        return List.of(
+                counter(
+                        "published",
+                        "Events that were stored or delivered inline",
+                        namespaces,
+                        namespace -> sample(tags(namespace), counters.published(namespace))),
+                counter(
+                        "refusals",
+                        "Messages that were not published",
+                        List.of(PublishCounters.RefusalReason.values()),
+                        reason -> sample(
+                                Tags.of(
+                                        "reason",
+                                        reason.name().toLowerCase(Locale.ROOT).replace('_', '-')),
+                                counters.total(reason))),
+                counter(
+                        "validation.warnings",
+                        "Events that were admitted although they violate their schema",
+                        List.of(validationWarnings.getAsLong()),
+                        count -> sample(Tags.empty(), count)));
+    }
+
+    private List<Metric> latencies(Set<String> namespaces, DeliveryStatistics delivery) {
+        return List.of(
+                histogram(
+                        "publish.duration",
+                        "The time that the publish route took to store or deliver a message",
+                        namespaces,
+                        namespace -> new Metric.Latencies(tags(namespace), counters.latency(namespace))),
+                histogram(
+                        "attempt.duration",
+                        "The time from the start of a request to a subscriber until its reply or failure",
+                        namespaces,
+                        namespace -> new Metric.Latencies(
+                                tags(namespace), delivery.latencies(namespace).attempts())),
+                histogram(
+                        "delivery.latency",
+                        "The time from when an engine stored an event until a subscriber accepted it",
+                        namespaces,
+                        namespace -> new Metric.Latencies(
+                                tags(namespace), delivery.latencies(namespace).endToEnd())));
+    }
+
+    /** {@code backlog} is empty if the queue has not answered. */
+    private List<Metric> deadLetters(List<DeadLetterQueue.Backlog> backlog) {
+        Instant now = bus.clock().instant();
+        return List.of(
+                counter(
+                        "malformed",
+                        "Records in engines that were dead-lettered without a subscription",
+                        List.of(bus.delivery().malformedStatus().join()),
+                        status -> sample(Tags.empty(), status.counts().getOrDefault(Outcome.DEAD_LETTERED, 0L))),
+                gauge(
+                        "dead.letters.waiting",
+                        "The dead letters of all namespaces that are in the queue",
+                        backlog,
+                        known -> sample(Tags.empty(), known.count())),
+                gauge(
+                        "dead.letters.oldest.age.seconds",
+                        "The age of the oldest dead letter in the queue, or 0 if it is empty",
+                        backlog,
+                        known -> sample(Tags.empty(), ageSeconds(known, now))));
+    }
+
+    private static @Nullable Long ageSeconds(DeadLetterQueue.Backlog backlog, Instant now) {
+        if (backlog.oldest() != null) {
+            return Math.max(0, Duration.between(backlog.oldest(), now).toSeconds());
+        }
+        return backlog.count() == 0 ? Long.valueOf(0) : null;
+    }
+
+    private List<Usage> usages(DeliveryStatistics delivery) {
+        DeliveryLimits limits = delivery.limits();
+        return Stream.concat(
+                        watched.stream(),
+                        Stream.of(
+                                new Usage(Usage.Unit.BYTES, "delivery-bytes", delivery::bytes, limits.bytes()),
+                                new Usage(
+                                        Usage.Unit.CONNECTIONS,
+                                        "delivery-connections",
+                                        delivery::connections,
+                                        limits.connections()),
+                                new Usage(Usage.Unit.THREADS, "delivery-threads", delivery::threads, limits.threads())))
+                .toList();
+    }
+
+    private static Tags tags(String namespace) {
+        return Tags.of("namespace", namespace);
+    }
+}
