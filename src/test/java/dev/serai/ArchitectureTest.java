@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
     /** A package may import from earlier rows, and from earlier packages of its own row. */
     private static final List<List<String>> LAYERS = List.of(
-            List.of("concurrent", "json", "event"),
+            List.of("concurrent", "json", "event", "health"),
             List.of("config.model", "config.parse"),
             List.of("filter", "schema", "store", "engine"),
             List.of("engine.local", "engine.kafka", "engine.kinesis", "engine.nats", "engine.redis"),

@@ -10,18 +10,33 @@ import dev.serai.deadletter.DeadLetterQueue;
 import dev.serai.delivery.DeliveryService;
 import dev.serai.engine.Log;
 import dev.serai.event.Limits;
+import dev.serai.health.HealthSnapshot;
 import dev.serai.history.RunRecordStore;
 import dev.serai.json.SafeText;
 import dev.serai.publish.InlineDelivery;
 import dev.serai.state.RemovedSubscriptions;
 import dev.serai.state.SubscriptionReconciler;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The parts of a running bus that the admin operations use. Each call reflects the configuration at the time of the call. */
 public interface AdminContext {
-    /** An engine whose log this instance has opened. */
-    record OpenEngine(Engine engine, Log log, SubscriptionReconciler reconciler, boolean ready) {}
+    /** The maximum time for which a status waits for a broker or for the delivery loops. */
+    Duration STATUS_TIMEOUT = Duration.ofSeconds(5);
+
+    /**
+     * An engine whose log this instance has opened.
+     *
+     * @param reachable whether it is ready, and its broker has answered the latest probe
+     */
+    record OpenEngine(Engine engine, Log log, SubscriptionReconciler reconciler, boolean ready, boolean reachable) {}
 
     Catalog catalog();
 
@@ -32,6 +47,12 @@ public interface AdminContext {
     InlineDelivery inline();
 
     HealthChecker health();
+
+    /** Returns the health of the engines, the feeds and the dead-letter queue on this instance. Does not block. */
+    HealthSnapshot healthSnapshot();
+
+    /** Returns an executor whose tasks may block. */
+    Executor workers();
 
     GeneratedSchemas generated();
 
@@ -54,10 +75,26 @@ public interface AdminContext {
         return engines;
     }
 
+    /** Asks an engine on another thread. The result is empty if the engine is unreachable, fails, or takes longer than {@link #STATUS_TIMEOUT}. */
+    default <T> CompletableFuture<Optional<T>> ask(OpenEngine engine, Supplier<T> question) {
+        // The engine's own status says why it does not answer.
+        return !engine.reachable()
+                ? CompletableFuture.completedFuture(Optional.empty())
+                : CompletableFuture.supplyAsync(() -> Optional.of(question.get()), workers())
+                        .orTimeout(STATUS_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
+                        .exceptionally(unanswered -> Optional.empty());
+    }
+
     /** Returns the backlogs that a namespace's removed subscriptions have left. Blocks. */
     default List<RemovedSubscriptions.Backlog> abandonedBacklogs(String namespace) {
         return engines().stream()
-                .flatMap(engine -> engine.reconciler().removed().backlogs(namespace).stream())
+                .flatMap(engine -> {
+                    RemovedSubscriptions removed = engine.reconciler().removed();
+                    List<RemovedSubscriptions.Backlog> uncounted = removed.uncountedBacklogs(namespace);
+                    return uncounted.isEmpty()
+                            ? Stream.empty()
+                            : ask(engine, () -> removed.backlogs(namespace)).join().orElse(uncounted).stream();
+                })
                 .toList();
     }
 

@@ -60,7 +60,7 @@ public final class ResourceAdmin {
         return kind.toLowerCase(Locale.ROOT) + "s";
     }
 
-    /** Returns the resources whose labels match the selector, sorted by name and followed by any generated schemas. See {@link LabelSelectors}. */
+    /** Returns the resources whose labels match the selector, sorted by name and followed by any generated schemas or implicit resource. See {@link LabelSelectors}. */
     public List<ResourceReport> list(String labelSelector) {
         Predicate<Map<String, String>> selector = LabelSelectors.parse(labelSelector);
         String idPrefix = ConfigurationStore.id(kind, namespace, "");
@@ -72,6 +72,7 @@ public final class ResourceAdmin {
                 .toList()));
         if (selector.test(Map.of())) {
             reports.addAll(generatedSchemas());
+            implicitResource().ifPresent(reports::add);
         }
         return reports;
     }
@@ -83,7 +84,10 @@ public final class ResourceAdmin {
         }
         return generatedSchemas().stream()
                 .filter(schema -> schema.name().equals(name))
+                .<ResourceReport>map(schema -> schema)
                 .findFirst()
+                .or(() -> implicitResource()
+                        .filter(implicit -> implicit.metadata().name().equals(name)))
                 .orElseThrow(() -> notFound(name));
     }
 
@@ -142,6 +146,13 @@ public final class ResourceAdmin {
             return null;
         };
         commit(Map.of(name, deletion), EgressPolicy.PUBLIC);
+    }
+
+    /** An implicit resource serves all namespaces, and so shows in each. */
+    private Optional<ResourceReport.Declared> implicitResource() {
+        return configuration.shown().keySet().stream().anyMatch(id -> id.startsWith(kind + "/"))
+                ? Optional.empty()
+                : reporter.implicit(namespace);
     }
 
     private List<ResourceReport.GeneratedSchema> generatedSchemas() {

@@ -1,19 +1,23 @@
 package dev.serai.admin;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.admission.HealthChecker;
 import dev.serai.config.compile.Catalog;
+import dev.serai.config.compile.Engine;
 import dev.serai.config.compile.Subscription;
 import dev.serai.config.model.Metadata;
 import dev.serai.config.model.Resource;
 import dev.serai.config.parse.ResourceFiles;
 import dev.serai.config.store.ConfigurationStore;
-import dev.serai.json.SafeText;
+import dev.serai.json.JsonTrees;
 import dev.serai.state.LossLog;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +37,16 @@ record ResourceReporter(AdminContext bus, String kind) {
         return resources.stream()
                 .<ResourceReport>map(versioned -> report(versioned, status(versioned, catalog, running)))
                 .toList();
+    }
+
+    /** Returns the Engine or the DeadLetterQueue of a bus that declares none. It is empty for other kinds. */
+    Optional<ResourceReport.Declared> implicit(String namespace) {
+        return switch (kind) {
+            case "Engine" -> Optional.of(undeclared(namespace, Engine.LOCAL, Engine.LOCAL, engineStatus(Engine.LOCAL)));
+            case "DeadLetterQueue" ->
+                Optional.of(undeclared(namespace, "table", bus.deadLetters().address(), deadLetterQueueStatus()));
+            default -> Optional.empty();
+        };
     }
 
     ResourceReport.Declared withoutStatus(ConfigurationStore.Versioned versioned) {
@@ -66,6 +80,11 @@ record ResourceReporter(AdminContext bus, String kind) {
             case "Gateway" -> new ResourceStatus.Gateway(health(resource));
             case "Broker" -> brokerStatus(resource, catalog);
             case "Engine" -> engineStatus(resource.metadata().name());
+            case "Feed" ->
+                Optional.ofNullable(bus.healthSnapshot().feeds().get(resource.key()))
+                        .map(ResourceStatus.Feed::new)
+                        .orElse(null);
+            case "DeadLetterQueue" -> deadLetterQueueStatus();
             default -> null;
         };
     }
@@ -79,18 +98,32 @@ record ResourceReporter(AdminContext bus, String kind) {
     }
 
     private ResourceStatus engineStatus(AdminContext.OpenEngine open) {
-        if (!open.ready()) {
-            return new ResourceStatus.Engine("it has not answered since this instance started", List.of(), List.of());
-        }
-        try {
-            return new ResourceStatus.Engine(
-                    null,
-                    new LossLog(open.engine().name(), open.log())
-                            .recent(bus.clock().instant()),
-                    open.log().replicationWarnings());
-        } catch (RuntimeException e) {
-            return new ResourceStatus.Engine(SafeText.of(e), List.of(), List.of());
-        }
+        String name = open.engine().name();
+        Optional<ResourceStatus.EngineFaults> faults = bus.ask(
+                        open,
+                        () -> new ResourceStatus.EngineFaults(
+                                new LossLog(name, open.log()).recent(bus.clock().instant()),
+                                open.log().replicationWarnings()))
+                .join();
+        return new ResourceStatus.Engine(
+                requireNonNull(bus.healthSnapshot().engines().get(name)), faults.orElse(null));
+    }
+
+    private ResourceStatus deadLetterQueueStatus() {
+        return new ResourceStatus.DeadLetterQueue(bus.healthSnapshot().deadLetterQueue());
+    }
+
+    private ResourceReport.Declared undeclared(
+            String namespace, String name, String uri, @Nullable ResourceStatus status) {
+        return new ResourceReport.Declared(
+                ResourceFiles.API_VERSION,
+                kind,
+                new Metadata(name, namespace, Map.of(), Map.of(), null, null, null),
+                1,
+                "implicit",
+                JsonTrees.parse(("{\"uri\":\"" + uri + "\"}").getBytes(UTF_8)),
+                null,
+                status);
     }
 
     private ResourceStatus brokerStatus(Resource<?> broker, Catalog catalog) {

@@ -1,6 +1,7 @@
 package dev.serai.admin;
 
 import dev.serai.admission.HealthChecker;
+import dev.serai.health.Health;
 import dev.serai.state.LossLog;
 import dev.serai.state.SubscriptionFault;
 import java.util.List;
@@ -15,10 +16,15 @@ public sealed interface ResourceStatus {
     /**
      * The state of an Engine.
      *
-     * @param unavailable why the engine cannot be asked, or null. The lists are empty then, although there may be faults
+     * @param faults null if the engine cannot be asked, although there may be faults
      */
-    record Engine(@Nullable String unavailable, List<LossLog.Loss> losses, List<String> replicationWarnings)
-            implements ResourceStatus {}
+    record Engine(Health health, @Nullable EngineFaults faults) implements ResourceStatus {}
+
+    record EngineFaults(List<LossLog.Loss> losses, List<String> replicationWarnings) {}
+
+    record Feed(Health health) implements ResourceStatus {}
+
+    record DeadLetterQueue(Health health) implements ResourceStatus {}
 
     record Gateway(HealthChecker.@Nullable Status health) implements ResourceStatus {}
 

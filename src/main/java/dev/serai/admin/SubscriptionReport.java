@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -51,7 +52,9 @@ public record SubscriptionReport(
         List<AdminContext.OpenEngine> engines = bus.engines();
         List<EnginePositions> enginePositions = subscriptions.isEmpty()
                 ? List.of()
-                : engines.stream().map(EnginePositions::read).toList();
+                : engines.stream().map(engine -> EnginePositions.read(bus, engine)).toList().stream()
+                        .map(CompletableFuture::join)
+                        .toList();
         List<SubscriptionReport> reports = new ArrayList<>();
         for (Subscription subscription : subscriptions) {
             SubscriptionStatus status = statuses.get(subscription.key());
@@ -104,20 +107,17 @@ public record SubscriptionReport(
             Map<String, Map<String, Position>> saved,
             Map<String, Position> starts,
             Map<String, Position> ends) {
-        static EnginePositions read(AdminContext.OpenEngine engine) {
-            try {
-                Log log = engine.log();
-                if (engine.ready()) {
-                    return new EnginePositions(
+        static CompletableFuture<EnginePositions> read(AdminContext bus, AdminContext.OpenEngine engine) {
+            Log log = engine.log();
+            return bus.ask(
                             engine,
-                            SavedPositions.read(log.state()),
-                            log.starts(),
-                            log.countsRecords() ? log.ends() : Map.of());
-                }
-            } catch (RuntimeException unavailable) {
-                // The bus already logs that the engine is unavailable, and the rest of the report is still useful.
-            }
-            return new EnginePositions(engine, Map.of(), Map.of(), Map.of());
+                            () -> new EnginePositions(
+                                    engine,
+                                    SavedPositions.read(log.state()),
+                                    log.starts(),
+                                    log.countsRecords() ? log.ends() : Map.of()))
+                    .thenApply(answer ->
+                            answer.orElseGet(() -> new EnginePositions(engine, Map.of(), Map.of(), Map.of())));
         }
 
         /** A position in memory is newer than a saved one. A partition that has neither is read from its start. */

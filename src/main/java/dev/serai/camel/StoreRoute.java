@@ -2,6 +2,7 @@ package dev.serai.camel;
 
 import dev.serai.deadletter.DeadLetter;
 import dev.serai.deadletter.DeadLetterQueue;
+import dev.serai.health.WriteOutcomes;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.camel.CamelContext;
@@ -27,6 +28,7 @@ public final class StoreRoute {
     private static final int MAX_START_WAIT_SECONDS = 10;
 
     private final DeadLetterQueue queue;
+    private final WriteOutcomes outcomes = new WriteOutcomes(System::nanoTime);
 
     /** Completes when the route has first started. */
     private final CompletableFuture<Route> started = new CompletableFuture<>();
@@ -37,6 +39,10 @@ public final class StoreRoute {
 
     public DeadLetterQueue queue() {
         return queue;
+    }
+
+    public WriteOutcomes outcomes() {
+        return outcomes;
     }
 
     public void addTo(CamelContext context) throws Exception {
@@ -72,7 +78,14 @@ public final class StoreRoute {
         return started.copy()
                 .orTimeout(MAX_START_WAIT_SECONDS, TimeUnit.SECONDS)
                 .exceptionallyCompose(timeout -> CompletableFuture.failedFuture(notRunning()))
-                .thenCompose(route -> queue.store(deadLetter, write -> send(route, write, exchangeId)));
+                .thenCompose(route -> queue.store(deadLetter, write -> send(route, write, exchangeId)))
+                .whenComplete((stored, failure) -> {
+                    if (failure == null) {
+                        outcomes.recordSuccess();
+                    } else {
+                        outcomes.recordFailure(failure);
+                    }
+                });
     }
 
     private static CompletableFuture<Void> send(Route route, DeadLetterQueue.Write write, String correlationId) {

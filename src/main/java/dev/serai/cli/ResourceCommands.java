@@ -255,10 +255,11 @@ final class ResourceCommands {
             case "Gateway", "Broker" -> List.of(new TableColumn("HEALTH", "/status/healthStatus"));
             case "EventType" ->
                 List.of(new TableColumn("TYPE", "/spec/type"), new TableColumn("DESCRIPTION", "/spec/description"));
-            case "Engine" ->
+            case "Engine", "Feed", "DeadLetterQueue" ->
                 List.of(
                         new TableColumn("URI", "/spec/uri"),
                         new TableColumn("STATE", "/status/state"),
+                        new TableColumn("SINCE", "/status/since"),
                         new TableColumn("REASON", "/status/reason"));
             case "Client" -> List.of(new TableColumn("ROLES", "/spec/roles"));
             default -> List.of(new TableColumn("URI", "/spec/uri"));

@@ -10,6 +10,7 @@ import dev.serai.engine.Log;
 import dev.serai.engine.LogRecord;
 import dev.serai.engine.Position;
 import dev.serai.engine.RecordBatch;
+import dev.serai.health.StallDetector;
 import dev.serai.state.CheckpointStore;
 import dev.serai.state.CursorCheckpoint;
 import dev.serai.state.SubscriptionReconciler;
@@ -180,6 +181,15 @@ final class DeliveryHandler implements PartitionHandler, AutoCloseable {
     @Override
     public void close() {
         decoders.forEach(ShardDecoder::close);
+    }
+
+    /** Identifies the piece of records that has been in a decoder for longest, or else the consumer's turn. Thread-safe. */
+    long currentWork() {
+        return decoders.stream()
+                .mapToLong(ShardDecoder::currentPiece)
+                .filter(piece -> piece != StallDetector.IDLE)
+                .min()
+                .orElseGet(consumer::heartbeat);
     }
 
     /** The partition must be owned. */

@@ -9,6 +9,7 @@ import dev.serai.concurrent.Threads;
 import dev.serai.delivery.DeliveryService;
 import dev.serai.engine.Log;
 import dev.serai.engine.UnusableEngineException;
+import dev.serai.health.StallDetector;
 import dev.serai.json.SafeText;
 import dev.serai.state.DurabilityMonitor;
 import dev.serai.state.SubscriptionReconciler;
@@ -21,6 +22,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,7 +32,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class EngineReader implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(EngineReader.class);
-    private static final int MONITOR_INTERVAL_SECONDS = 5;
+
     private static final int DURABILITY_INTERVAL_SECONDS = 2;
     private static final int RECONCILE_INTERVAL_MILLIS = 500;
 
@@ -45,7 +47,8 @@ public final class EngineReader implements AutoCloseable {
     private final List<ExecutorService> decoderThreads;
     private final CompletableFuture<Void> startsSaved = new CompletableFuture<>();
     private final LogThrottle logThrottle = new LogThrottle();
-    private volatile boolean unavailable;
+    private volatile @Nullable DeliveryHandler running;
+    private volatile @Nullable String lastFailure;
 
     public EngineReader(
             Log log,
@@ -63,7 +66,7 @@ public final class EngineReader implements AutoCloseable {
                 .mapToObj(index -> Threads.boundedPool("serai-decode-" + index + "-" + engine, 1))
                 .toList();
         this.thread = new SupervisedThread("serai-read-" + engine, this::read, this::shouldRetry);
-        this.timers = Executors.newScheduledThreadPool(3, Threads.named("serai-reconcile-" + engine));
+        this.timers = Executors.newScheduledThreadPool(2, Threads.named("serai-reconcile-" + engine));
     }
 
     /**
@@ -74,6 +77,18 @@ public final class EngineReader implements AutoCloseable {
     public CompletableFuture<Void> start() {
         thread.start();
         return startsSaved;
+    }
+
+    /** Returns why reading last failed, or null if it has worked since. Does not block. */
+    public @Nullable String failure() {
+        DeliveryHandler handler = running;
+        return handler != null && handler.consumer.hasPolled() ? null : lastFailure;
+    }
+
+    /** Identifies what the reader or one of its decoders is working on, for a {@link StallDetector}. Does not block. */
+    public long currentWork() {
+        DeliveryHandler handler = running;
+        return handler == null ? StallDetector.IDLE : handler.currentWork();
     }
 
     /** Asks the reader to stop without waiting, so that several engines can finish their deliveries at the same time. */
@@ -98,11 +113,7 @@ public final class EngineReader implements AutoCloseable {
             do {
                 reconciler.reconcileOrThrow();
             } while (!reconciler.isUpToDate());
-            timers.scheduleWithFixedDelay(
-                    failures.guard("the monitor of the engine " + engine, this::monitorBroker),
-                    MONITOR_INTERVAL_SECONDS,
-                    MONITOR_INTERVAL_SECONDS,
-                    TimeUnit.SECONDS);
+
             timers.scheduleWithFixedDelay(
                     failures.guard(
                             "the durability monitor of the engine " + engine,
@@ -115,17 +126,21 @@ public final class EngineReader implements AutoCloseable {
                     RECONCILE_INTERVAL_MILLIS,
                     RECONCILE_INTERVAL_MILLIS,
                     TimeUnit.MILLISECONDS);
+            lastFailure = null;
             startsSaved.complete(null);
         }
         while (requireNonNull(reconciler.registered()).subscriptions().isEmpty()) {
+            lastFailure = null;
             if (!thread.sleep(Duration.ofMillis(200))) {
                 return;
             }
         }
         try (DeliveryHandler handler = new DeliveryHandler(
                 log, dispatcher, reconciler, delivery, decoderThreads, thread::isStopping, System::nanoTime)) {
+            running = handler;
             handler.consumer.run(thread::isStopping, failures);
         } finally {
+            running = null;
             if (thread.isStopping()) {
                 reconciler.saveFaults();
             }
@@ -133,6 +148,7 @@ public final class EngineReader implements AutoCloseable {
     }
 
     private boolean shouldRetry(Throwable failure) {
+        lastFailure = SafeText.of(failure);
         if (failure instanceof UnusableEngineException
                 && startsSaved.completeExceptionally(
                         new IllegalStateException("Engine " + engine + ": " + failure.getMessage()))) {
@@ -145,21 +161,5 @@ public final class EngineReader implements AutoCloseable {
         }
         LOG.debug("The reader of the engine {} failed", engine, failure);
         return true;
-    }
-
-    /** Logs when the broker becomes unavailable, because to a consumer that can look like a log with no new records. */
-    private void monitorBroker() {
-        try {
-            delivery.setPartitionCounts(engine, log.upperBounds().size(), null);
-            if (unavailable) {
-                LOG.info("Engine {} is back", engine);
-            }
-            unavailable = false;
-        } catch (RuntimeException e) {
-            if (!unavailable && !thread.isStopping()) {
-                LOG.warn("Engine {} does not answer, and its events wait: {}", engine, SafeText.of(e));
-            }
-            unavailable = true;
-        }
     }
 }

@@ -47,6 +47,7 @@ final class PartitionConsumer implements LogConsumer.RebalanceListener {
     private final Set<String> unopened = new HashSet<>();
     private volatile @Nullable LogConsumer membership;
     private volatile long aliveAt;
+    private volatile boolean polled;
     private boolean statesChanged;
     private long retryStatesAt;
 
@@ -95,6 +96,16 @@ final class PartitionConsumer implements LogConsumer.RebalanceListener {
         ownership.release(ownership.claims().keySet(), true);
     }
 
+    /** Returns whether a poll has succeeded. Thread-safe. */
+    boolean hasPolled() {
+        return polled;
+    }
+
+    /** Returns a number that is not 0, and that changes several times a second while the consumer's thread is running. Thread-safe. */
+    long heartbeat() {
+        return aliveAt | 1;
+    }
+
     /** Returns whether this instance can still rely on owning its partitions. Thread-safe. */
     boolean isLeaseValid(long now) {
         LogConsumer consumer = membership;
@@ -120,6 +131,7 @@ final class PartitionConsumer implements LogConsumer.RebalanceListener {
         updateClaims(consumer);
         List<RecordBatch> batches = consumer.poll(POLL_TIMEOUT);
         aliveAt = nanoTime.getAsLong();
+        polled = true;
         // A partition may be revoked and claimed again while its batch waits. The batch then belongs to the old claim.
         Map<String, PartitionOwnership.Claim> claims = ownership.claims();
         for (RecordBatch batch : batches) {

@@ -11,6 +11,7 @@ import dev.serai.engine.Log;
 import dev.serai.engine.LogRecord;
 import dev.serai.engine.Position;
 import dev.serai.engine.RecordBatch;
+import dev.serai.health.StallDetector;
 import dev.serai.state.CheckpointStore;
 import dev.serai.state.SubscriptionFault;
 import dev.serai.state.SubscriptionReconciler;
@@ -65,6 +66,8 @@ final class ShardDecoder implements PartitionSource, AutoCloseable {
 
     private volatile @Nullable Throwable failure;
 
+    private volatile long currentPiece = StallDetector.IDLE;
+
     /** {@code thread} is null to decode on the reader thread. {@code openInput} gets this decoder, and returns the input of its shard. */
     ShardDecoder(
             Log log,
@@ -88,6 +91,11 @@ final class ShardDecoder implements PartitionSource, AutoCloseable {
         if (failure != null) {
             throw new CompletionException(failure);
         }
+    }
+
+    /** Returns a number that rises with each piece of records, or {@link StallDetector#IDLE} while none is being decoded. Thread-safe. */
+    long currentPiece() {
+        return currentPiece;
     }
 
     /** Gives the shard's partitions their cursors, and matches all later records against {@code next}. Blocks. */
@@ -196,6 +204,7 @@ final class ShardDecoder implements PartitionSource, AutoCloseable {
                 }
                 List<MatchedRecord> matched = new ArrayList<>(records.size() - index);
                 long deadline = input.nanoTime() + MAX_PIECE_NANOS;
+                currentPiece = deadline;
                 while (index < records.size()) {
                     dispatcher.dispatch(matcher, chunk.partition(), records.get(index++), from, matched);
                     if (input.nanoTime() - deadline > 0) {
@@ -210,6 +219,7 @@ final class ShardDecoder implements PartitionSource, AutoCloseable {
                                 last ? chunk.next() : records.get(index).position()),
                         last ? onTaken : () -> {});
             } finally {
+                currentPiece = StallDetector.IDLE;
                 lock.unlock();
             }
         } while (index < records.size());

@@ -106,6 +106,9 @@ public interface DeadLetterQueue extends AutoCloseable {
         return store(deadLetter, write -> write.action().get());
     }
 
+    /** Throws unless the queue exists and answers. Blocks. */
+    void check() throws Exception;
+
     /** Starts a scan of the dead letters that were created before the given time. Blocks. */
     Scan scan(Instant before);
 

@@ -44,6 +44,8 @@ public final class SqsDeadLetterQueue implements DeadLetterQueue {
     /** The message size that every queue accepts unless its limit was lowered. Newer queues accept 1 MiB. */
     private static final int DEFAULT_MAX_MESSAGE_SIZE = 256 << 10;
 
+    private static final Duration CHECK_TIMEOUT = Duration.ofSeconds(10);
+
     private record Connection(Sqs2Endpoint endpoint, Producer producer, int maxSize) {}
 
     private final EndpointUri uri;
@@ -124,6 +126,27 @@ public final class SqsDeadLetterQueue implements DeadLetterQueue {
             return new Backlog(SqsScan.count(queue.getAmazonSQSClient(), queue.getQueueUrl()), null);
         } catch (Exception e) {
             throw RuntimeCamelException.wrapRuntimeException(e);
+        }
+    }
+
+    /** A queue that was deleted is created again by the next check. A missing permission to read attributes does not prevent sending. */
+    @Override
+    public void check() throws Exception {
+        Connection current = connect();
+        Sqs2Configuration queue = current.endpoint().getConfiguration();
+        try {
+            queue.getAmazonSQSClient()
+                    .getQueueAttributes(request -> request.queueUrl(queue.getQueueUrl())
+                            .attributeNames(QueueAttributeName.QUEUE_ARN)
+                            .overrideConfiguration(call -> call.apiCallTimeout(CHECK_TIMEOUT)));
+        } catch (QueueDoesNotExistException deleted) {
+            disconnect(current);
+            throw deleted;
+        } catch (SqsException e) {
+            if (e.awsErrorDetails() == null
+                    || !String.valueOf(e.awsErrorDetails().errorCode()).contains("AccessDenied")) {
+                throw e;
+            }
         }
     }
 
@@ -214,8 +237,9 @@ public final class SqsDeadLetterQueue implements DeadLetterQueue {
         }
         String name = configuration.getQueueName();
         try {
-            return client.getQueueUrl(request ->
-                            request.queueName(name).queueOwnerAWSAccountId(configuration.getQueueOwnerAWSAccountId()))
+            return client.getQueueUrl(request -> request.queueName(name)
+                            .queueOwnerAWSAccountId(configuration.getQueueOwnerAWSAccountId())
+                            .overrideConfiguration(call -> call.apiCallTimeout(CHECK_TIMEOUT)))
                     .queueUrl();
         } catch (QueueDoesNotExistException missing) {
             Map<QueueAttributeName, String> attributes = new EnumMap<>(QueueAttributeName.class);

@@ -64,6 +64,14 @@ public final class TableDeadLetterQueue implements DeadLetterQueue {
                 .get(0);
     }
 
+    @Override
+    public void check() {
+        if (store.isFileLost()) {
+            throw new IllegalStateException("the file of the store was deleted or replaced");
+        }
+        store.read(sql -> sql.number("SELECT 1"));
+    }
+
     /** A dead letter that a running repair stores again is claimed by that repair from the start. */
     private CompletableFuture<?> insert(DeadLetter deadLetter) {
         Failure failure = deadLetter.failure();

@@ -11,6 +11,7 @@ import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 import org.apache.camel.Processor;
+import org.apache.camel.support.ScheduledPollConsumer;
 import org.apache.camel.support.service.ServiceHelper;
 import org.jspecify.annotations.Nullable;
 
@@ -69,6 +70,16 @@ public class FeedSource implements AutoCloseable {
 
     /** Throws if the consumer has failed for good, so that the caller starts a new source. */
     public void check() {}
+
+    /**
+     * Throws if the source does not deliver now. It is called every few seconds once the source has started, on another thread than the
+     * other methods, and may block.
+     */
+    public void probe() throws Exception {
+        if (consumer instanceof ScheduledPollConsumer polling && polling.getErrorCounter() > 0) {
+            throw new IllegalStateException("its last poll has failed, and the bus's log says why");
+        }
+    }
 
     /** Stops receiving messages. Messages that were already received can still be acknowledged. */
     public void suspend() {

@@ -18,6 +18,7 @@ import dev.serai.event.MalformedEventException;
 import dev.serai.event.Normaliser;
 import dev.serai.event.RawRecord;
 import dev.serai.event.StructuredFormat;
+import dev.serai.health.WriteOutcomes;
 import dev.serai.json.SafeText;
 import dev.serai.publish.Publication;
 import dev.serai.publish.PublishCounters;
@@ -67,6 +68,7 @@ final class FeedPublisher implements AutoCloseable {
     private final AtomicLong recordIds = new AtomicLong();
     private final AtomicLong skipped = new AtomicLong();
     private final LogThrottle retryLogThrottle = new LogThrottle();
+    private final WriteOutcomes stores = new WriteOutcomes(System::nanoTime);
     private volatile boolean closed;
 
     FeedPublisher(Feed feed, Limits limits, LoopbackMarker loopbackMarker, FeedRoutes routes, Clock clock) {
@@ -116,6 +118,12 @@ final class FeedPublisher implements AutoCloseable {
         executor.shutdownNow();
     }
 
+    /** Returns why no record could be stored for some time, or null. */
+    @Nullable
+    String whyBlocked() {
+        return unsettled.isEmpty() ? null : stores.whyFailing();
+    }
+
     private void abandon() {
         closed = true;
         if (!unsettled.isEmpty() && feed.kind() == Feed.Kind.PUB_SUB) {
@@ -132,6 +140,7 @@ final class FeedPublisher implements AutoCloseable {
         unsettled.put(recordId, settled);
         settled.whenComplete((done, failure) -> {
             unsettled.remove(recordId);
+            stores.recordSuccess();
             availableBytes.release(estimatedBytes);
         });
         try {
@@ -222,6 +231,7 @@ final class FeedPublisher implements AutoCloseable {
     }
 
     private void retry(Runnable attempt, Throwable failure) {
+        stores.recordFailure(failure);
         if (retryLogThrottle.shouldLog()) {
             LOG.warn("Feed {}: a record cannot be stored, and will be retried: {}", feed, SafeText.of(failure));
         }

@@ -15,6 +15,8 @@ import dev.serai.engine.StateStore;
 import dev.serai.engine.UnusableEngineException;
 import dev.serai.event.Limits;
 import dev.serai.event.RawRecord;
+import dev.serai.health.Health;
+import dev.serai.health.Probe;
 import dev.serai.json.SafeText;
 import dev.serai.subscriber.LoopbackMarker;
 import dev.serai.subscriber.SecretRedactor;
@@ -58,6 +60,8 @@ public final class FeedReader implements AutoCloseable {
     private final EndpointUri uri;
     private final Host host;
     private final FeedPublisher feedPublisher;
+    private final SecretRedactor redactor;
+    private final FeedMonitor monitor;
     private final SupervisedThread thread;
     private final ExecutorService workers;
     private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
@@ -70,6 +74,8 @@ public final class FeedReader implements AutoCloseable {
         this.uri = uri;
         this.host = host;
         this.feedPublisher = new FeedPublisher(feed, host.limits(), host.loopbackMarker(), routes, host.clock());
+        this.redactor = new SecretRedactor(uri, Map.of());
+        this.monitor = new FeedMonitor(feed.toString(), redactor, host.clock());
         this.thread = new SupervisedThread("serai-source-" + feed, this::read, this::shouldRetry);
         this.workers = Threads.boundedPool("serai-acknowledge-" + feed, 8);
     }
@@ -81,6 +87,11 @@ public final class FeedReader implements AutoCloseable {
     public CompletableFuture<Void> start() {
         thread.start();
         return firstAttempt;
+    }
+
+    /** Does not block. */
+    public Health health() {
+        return monitor.health(feedPublisher.whyBlocked());
     }
 
     /** Begins to stop, so that several feeds can finish at the same time. */
@@ -113,6 +124,8 @@ public final class FeedReader implements AutoCloseable {
                 do {
                     if (lease.isOwner()) {
                         consume(lease::isOwner, lease::handOver);
+                    } else {
+                        monitor.onStandby();
                     }
                     firstAttempt.complete(null);
                 } while (thread.sleep(POLL_INTERVAL));
@@ -123,31 +136,41 @@ public final class FeedReader implements AutoCloseable {
     }
 
     private void readLog() throws InterruptedException, ExecutionException {
+        monitor.onConnecting();
         try (Log log = feed.log(host.bus(), host.context())) {
-            new FeedLogHandler(
-                            log,
-                            feed,
-                            batch -> CompletableFuture.supplyAsync(
-                                            () -> feedPublisher.copy(sourceRecords(batch, log)), workers)
-                                    .thenCompose(copied -> copied),
-                            host.clock())
-                    .run(() -> firstAttempt.complete(null), thread::isStopping, host.failures());
+            try {
+                new FeedLogHandler(
+                                log,
+                                feed,
+                                batch -> CompletableFuture.supplyAsync(
+                                                () -> feedPublisher.copy(sourceRecords(batch, log)), workers)
+                                        .thenCompose(copied -> copied),
+                                host.clock())
+                        .run(() -> onConnected(log::upperBounds), thread::isStopping, host.failures());
+            } finally {
+                monitor.onDisconnecting();
+            }
         }
     }
 
     private void consume(BooleanSupplier isOwner, SupervisedThread.Task beforeStopping) throws Exception {
+        monitor.onConnecting();
         try (FeedSource feedSource = feed.source(uri, host.context())) {
             feedSource.start(new FeedSourceProcessor(
                     feedSource,
                     feedPublisher,
                     host.limits().batchBytes(),
                     feed.kind() == Feed.Kind.PUB_SUB ? null : workers));
-            firstAttempt.complete(null);
-            while (thread.sleep(POLL_INTERVAL)) {
-                if (!isOwner.getAsBoolean()) {
-                    return;
+            onConnected(feedSource::probe);
+            try {
+                while (thread.sleep(POLL_INTERVAL)) {
+                    if (!isOwner.getAsBoolean()) {
+                        return;
+                    }
+                    feedSource.check();
                 }
-                feedSource.check();
+            } finally {
+                monitor.onDisconnecting();
             }
             beforeStopping.run();
             // Acknowledging needs the consumer's connection, so the connection closes last.
@@ -158,7 +181,13 @@ public final class FeedReader implements AutoCloseable {
         }
     }
 
+    private void onConnected(Probe.Check check) {
+        monitor.onConnected(check);
+        firstAttempt.complete(null);
+    }
+
     private boolean shouldRetry(Throwable failure) {
+        monitor.onFailure(failure);
         if (host.leases().isCompletedExceptionally()
                 || (failure instanceof UnusableEngineException
                         && firstAttempt.completeExceptionally(
@@ -169,9 +198,7 @@ public final class FeedReader implements AutoCloseable {
             host.failures().record("the reader of the feed " + feed, failure);
         } else if (failureLogThrottle.shouldLog()) {
             LOG.warn(
-                    "Feed {} cannot be read, and will be tried again: {}",
-                    feed,
-                    new SecretRedactor(uri, Map.of()).redact(SafeText.of(failure)));
+                    "Feed {} cannot be read, and will be tried again: {}", feed, redactor.redact(SafeText.of(failure)));
         }
         firstAttempt.complete(null);
         return true;

@@ -7,7 +7,6 @@ import dev.serai.config.compile.Catalog;
 import dev.serai.config.compile.Engine;
 import dev.serai.deadletter.DeadLetter;
 import dev.serai.engine.AppendException;
-import dev.serai.engine.Log;
 import dev.serai.event.DispatchRequest;
 import dev.serai.event.Event;
 import dev.serai.event.Limits;
@@ -25,8 +24,8 @@ import java.util.function.Supplier;
 public final class Publisher {
     /** The places to which the publish route sends events. */
     public interface Destinations {
-        /** Returns the engine's log, or throws an {@link AppendException} if it takes no appends now. */
-        Log writable(Engine engine);
+        /** Appends to the engine's log, or throws an {@link AppendException} if that log takes no appends now. */
+        CompletableFuture<Void> append(Engine engine, List<Event> events);
 
         CompletableFuture<?> deliverInline(Event event);
 
@@ -122,13 +121,13 @@ public final class Publisher {
         try {
             return events.isEmpty()
                     ? CompletableFuture.completedFuture(null)
-                    : logFor(events).append(events);
+                    : destinations.append(engineFor(events), events);
         } catch (RuntimeException e) {
             return CompletableFuture.failedFuture(e);
         }
     }
 
-    private Log logFor(List<Event> events) {
+    private Engine engineFor(List<Event> events) {
         Engine engine = engineFor(events.get(0));
         for (int i = 1; i < events.size(); i++) {
             Engine other = engineFor(events.get(i));
@@ -136,7 +135,7 @@ public final class Publisher {
                 throw AppendException.notAtomic("this one spans the engines " + engine.name() + " and " + other.name());
             }
         }
-        return destinations.writable(engine);
+        return engine;
     }
 
     private Engine engineFor(Event event) {

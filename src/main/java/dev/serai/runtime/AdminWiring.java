@@ -7,10 +7,12 @@ import dev.serai.config.compile.Catalog;
 import dev.serai.deadletter.DeadLetterQueue;
 import dev.serai.delivery.DeliveryService;
 import dev.serai.event.Limits;
+import dev.serai.health.HealthSnapshot;
 import dev.serai.history.RunRecordStore;
 import dev.serai.publish.InlineDelivery;
 import java.time.Clock;
 import java.util.List;
+import java.util.concurrent.Executor;
 
 /** Gives the admin operations the parts of a running bus. */
 record AdminWiring(BusComponents components) implements AdminContext {
@@ -23,7 +25,8 @@ record AdminWiring(BusComponents components) implements AdminContext {
     public List<OpenEngine> engines() {
         return catalog().engines().stream()
                 .map(engine -> components.engines.get(engine.name()))
-                .map(engine -> new OpenEngine(engine.engine, engine.log, engine.reconciler, engine.isReady()))
+                .map(engine -> new OpenEngine(
+                        engine.engine, engine.log, engine.reconciler, engine.isReady(), engine.isReachable()))
                 .toList();
     }
 
@@ -40,6 +43,16 @@ record AdminWiring(BusComponents components) implements AdminContext {
     @Override
     public HealthChecker health() {
         return components.healthChecker;
+    }
+
+    @Override
+    public HealthSnapshot healthSnapshot() {
+        return components.health();
+    }
+
+    @Override
+    public Executor workers() {
+        return components.environment.workers();
     }
 
     @Override

@@ -13,9 +13,9 @@ import dev.serai.config.store.CatalogTarget;
 import dev.serai.deadletter.DeadLetter;
 import dev.serai.delivery.DeliveryDependencies;
 import dev.serai.delivery.DeliveryService;
-import dev.serai.engine.Log;
 import dev.serai.event.Event;
 import dev.serai.feed.FeedReader;
+import dev.serai.health.HealthSnapshot;
 import dev.serai.publish.InlineDelivery;
 import dev.serai.publish.PublishCounters;
 import dev.serai.publish.Publisher;
@@ -33,6 +33,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.RuntimeCamelException;
@@ -54,6 +55,8 @@ final class BusComponents implements CatalogTarget, Publisher.Destinations {
     final InlineDelivery inline;
     final EngineRegistry engines;
     final FeedRegistry feeds;
+
+    final List<NettyLoop> loops;
 
     private final SchemaFetcher fetcher;
     private final SubscriberFactory subscribers;
@@ -92,7 +95,7 @@ final class BusComponents implements CatalogTarget, Publisher.Destinations {
                 "serai-expression",
                 Math.max(MIN_EXPRESSION_THREADS, Runtime.getRuntime().availableProcessors()),
                 QUICK_EXPRESSION));
-        List<NettyLoop> loops = IntStream.range(0, settings.shards())
+        loops = IntStream.range(0, settings.shards())
                 .mapToObj(index -> new NettyLoop("serai-loop-" + index))
                 .toList();
         subscribers =
@@ -122,6 +125,7 @@ final class BusComponents implements CatalogTarget, Publisher.Destinations {
 
         engines = new EngineRegistry(
                 engine -> engine.open(settings.name(), settings.data(), context, clock),
+                delivery,
                 new ReconcilerDependencies(delivery, storage.runs::store, environment.failures(), clock));
         closeables.own(engines::close);
         engines.open(initial);
@@ -138,6 +142,15 @@ final class BusComponents implements CatalogTarget, Publisher.Destinations {
 
     Catalog catalog() {
         return catalog;
+    }
+
+    /** Does not block. */
+    HealthSnapshot health() {
+        return new HealthSnapshot(
+                engines.all().stream()
+                        .collect(Collectors.toMap(running -> running.engine.name(), RunningEngine::health)),
+                feeds.health(),
+                storage.deadLetterHealth());
     }
 
     /** The producers are created when they are first needed, because a CamelContext creates none while it initialises. */
@@ -176,8 +189,8 @@ final class BusComponents implements CatalogTarget, Publisher.Destinations {
     }
 
     @Override
-    public Log writable(Engine engine) {
-        return engines.get(engine.name()).writable();
+    public CompletableFuture<Void> append(Engine engine, List<Event> events) {
+        return engines.get(engine.name()).append(events);
     }
 
     @Override

@@ -6,8 +6,10 @@ import dev.serai.concurrent.SerialExecutor;
 import dev.serai.concurrent.Threads;
 import dev.serai.config.model.EndpointUri;
 import dev.serai.deadletter.DeadLetterQueue;
+import dev.serai.deadletter.DeadLetterQueueMonitor;
 import dev.serai.deadletter.SqsDeadLetterQueue;
 import dev.serai.deadletter.TableDeadLetterQueue;
+import dev.serai.health.Health;
 import dev.serai.history.RunRecordStore;
 import dev.serai.history.SqlIdempotencyLedger;
 import dev.serai.store.Database;
@@ -29,6 +31,7 @@ final class BusStorage {
     private final BusEnvironment environment;
     private @Nullable EndpointUri deadLetterUri;
     private volatile StoreRoute storeRoute;
+    private volatile DeadLetterQueueMonitor monitor;
 
     /** {@code deadLetterUri} is null if dead letters go to the store's table. */
     BusStorage(BusEnvironment environment, Database database, @Nullable EndpointUri deadLetterUri) {
@@ -37,6 +40,7 @@ final class BusStorage {
         this.database = database;
         this.deadLetterUri = deadLetterUri;
         this.storeRoute = new StoreRoute(openQueue(deadLetterUri));
+        this.monitor = startMonitor(environment, storeRoute);
         this.generatedSchemas = new GeneratedSchemas(database);
         this.runs = new RunRecordStore(database, settings.runsRetention(), environment.clock());
         this.ledger = new SqlIdempotencyLedger(
@@ -55,6 +59,10 @@ final class BusStorage {
         return storeRoute.queue();
     }
 
+    Health deadLetterHealth() {
+        return monitor.health();
+    }
+
     StoreRoute storeRoute() {
         return storeRoute;
     }
@@ -63,6 +71,8 @@ final class BusStorage {
     synchronized void setDeadLetterQueue(@Nullable EndpointUri uri) {
         if (!Objects.equals(uri, deadLetterUri)) {
             storeRoute = new StoreRoute(openQueue(uri));
+            monitor.close();
+            monitor = startMonitor(environment, storeRoute);
             deadLetterUri = uri;
         }
     }
@@ -74,6 +84,12 @@ final class BusStorage {
                         uri != null
                                 ? new SqsDeadLetterQueue(uri, environment.context())
                                 : new TableDeadLetterQueue(database));
+    }
+
+    private static DeadLetterQueueMonitor startMonitor(BusEnvironment environment, StoreRoute route) {
+        return environment
+                .closeables()
+                .own(new DeadLetterQueueMonitor(route.queue(), route.outcomes(), environment.clock()));
     }
 
     private void deleteExpired() {

@@ -2,6 +2,7 @@ package dev.serai.runtime;
 
 import dev.serai.config.compile.Catalog;
 import dev.serai.config.compile.Engine;
+import dev.serai.delivery.DeliveryService;
 import dev.serai.engine.Log;
 import dev.serai.json.SafeText;
 import dev.serai.state.ReconcilerDependencies;
@@ -21,9 +22,11 @@ final class EngineRegistry {
 
     private final Map<String, RunningEngine> byName = new ConcurrentHashMap<>();
     private final Function<Engine, Log> logs;
+    private final DeliveryService delivery;
     private final ReconcilerDependencies dependencies;
 
-    EngineRegistry(Function<Engine, Log> logs, ReconcilerDependencies dependencies) {
+    EngineRegistry(Function<Engine, Log> logs, DeliveryService delivery, ReconcilerDependencies dependencies) {
+        this.delivery = delivery;
         this.logs = logs;
         this.dependencies = dependencies;
     }
@@ -32,7 +35,8 @@ final class EngineRegistry {
     void open(Catalog catalog) {
         catalog.engines()
                 .forEach(engine -> byName.computeIfAbsent(
-                        engine.name(), name -> new RunningEngine(engine, logs.apply(engine), catalog, dependencies)));
+                        engine.name(),
+                        name -> new RunningEngine(engine, logs.apply(engine), catalog, delivery, dependencies)));
     }
 
     RunningEngine get(String name) {

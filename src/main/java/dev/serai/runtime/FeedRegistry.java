@@ -4,7 +4,10 @@ import dev.serai.config.compile.Feed;
 import dev.serai.config.model.EndpointUri;
 import dev.serai.feed.FeedReader;
 import dev.serai.feed.FeedRoutes;
+import dev.serai.health.Health;
+import dev.serai.health.HealthTracker;
 import dev.serai.json.SafeText;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,7 +20,8 @@ import org.slf4j.LoggerFactory;
 
 /** The readers of a bus's feeds. Each runs for as long as its route does. Thread-safe. */
 final class FeedRegistry {
-    private record Declared(Feed feed, CompletableFuture<Void> firstConnectAttempt) {}
+    /** {@code withoutReader} has the health of a feed whose route does not run. */
+    private record Declared(Feed feed, CompletableFuture<Void> firstConnectAttempt, HealthTracker withoutReader) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(FeedRegistry.class);
 
@@ -32,8 +36,9 @@ final class FeedRegistry {
     void declare(Feed feed) {
         declared.compute(
                 feed.key(),
-                (key, old) ->
-                        old != null && old.feed().equals(feed) ? old : new Declared(feed, new CompletableFuture<>()));
+                (key, old) -> old != null && old.feed().equals(feed)
+                        ? old
+                        : new Declared(feed, new CompletableFuture<>(), new HealthTracker(host.clock())));
     }
 
     void forget(Feed feed) {
@@ -45,6 +50,22 @@ final class FeedRegistry {
         return declared.entrySet().stream()
                 .collect(Collectors.toMap(
                         Map.Entry::getKey, feed -> feed.getValue().firstConnectAttempt()));
+    }
+
+    /** Returns the health of each feed, by key. Does not block. */
+    Map<String, Health> health() {
+        Map<String, Health> health = new HashMap<>();
+        declared.forEach((key, feed) -> {
+            FeedReader reader = readers.get(key);
+            if (reader == null) {
+                health.put(key, feed.withoutReader().update(Health.State.UNAVAILABLE, "its route is not running"));
+            } else {
+                // A later stop of the route is then a change of state.
+                feed.withoutReader().update(Health.State.AVAILABLE, null);
+                health.put(key, reader.health());
+            }
+        });
+        return health;
     }
 
     void start(String key, UnaryOperator<EndpointUri> options, FeedRoutes routes) {

@@ -3,6 +3,7 @@ package dev.serai.runtime;
 import dev.serai.admin.AdminContext;
 import dev.serai.camel.BusProvider;
 import dev.serai.camel.BusServices;
+import dev.serai.concurrent.Threads;
 import dev.serai.config.compile.Catalog;
 import dev.serai.config.parse.ResourceDocument;
 import dev.serai.config.store.ConfigurationStore;
@@ -19,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.apache.camel.CamelContext;
 import org.jspecify.annotations.Nullable;
@@ -77,6 +79,11 @@ public final class RunningBus implements AutoCloseable {
                 configuration::isStale,
                 environment.workers());
         configuration.attach(components, appliedOffsets::check);
+        environment
+                .closeables()
+                .threads(Executors.newSingleThreadScheduledExecutor(Threads.named("serai-health")))
+                .scheduleWithFixedDelay(
+                        environment.failures().guard("the health monitor", health::observe), 1, 1, TimeUnit.SECONDS);
     }
 
     public Settings settings() {

@@ -6,9 +6,13 @@ import dev.serai.config.compile.Engine;
 import dev.serai.config.compile.Subscription;
 import dev.serai.config.model.EngineSpec;
 import dev.serai.consume.EngineReader;
+import dev.serai.delivery.DeliveryService;
 import dev.serai.engine.AppendException;
 import dev.serai.engine.Log;
 import dev.serai.engine.UnusableEngineException;
+import dev.serai.event.Event;
+import dev.serai.health.Health;
+import dev.serai.health.StallDetector;
 import dev.serai.json.SafeText;
 import dev.serai.state.ReconcilerDependencies;
 import dev.serai.state.RetentionTask;
@@ -30,6 +34,9 @@ import org.slf4j.LoggerFactory;
 final class RunningEngine implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RunningEngine.class);
 
+    /** Claiming partitions for thousands of subscriptions is one piece of work, and takes many calls of the broker. */
+    static final int MAX_READER_STALL_SECONDS = 60;
+
     final Engine engine;
     final Log log;
     final SubscriptionReconciler reconciler;
@@ -37,17 +44,24 @@ final class RunningEngine implements AutoCloseable {
     /** Completes once every event that is appended from then on will be delivered. */
     final CompletableFuture<Void> ready = new CompletableFuture<>();
 
+    /** Observes the reader once a second; see {@link #observeReader}. */
+    private final StallDetector readerStall = new StallDetector(MAX_READER_STALL_SECONDS);
+
+    private final EngineMonitor monitor;
     private final RetentionTask retentionTask;
     private final ScheduledExecutorService timer;
     private final AtomicReference<@Nullable EngineReader> reader = new AtomicReference<>();
 
-    RunningEngine(Engine engine, Log log, Catalog catalog, ReconcilerDependencies dependencies) {
+    RunningEngine(
+            Engine engine, Log log, Catalog catalog, DeliveryService delivery, ReconcilerDependencies dependencies) {
         this.engine = engine;
         this.reconciler = new SubscriptionReconciler(engine.name(), log, catalog, dependencies);
         this.log = log;
         this.retentionTask = new RetentionTask(engine, log, dependencies.clock());
         this.timer = Executors.newSingleThreadScheduledExecutor(Threads.named("serai-trim-" + engine.name()));
 
+        this.monitor = new EngineMonitor(engine, log, delivery, dependencies.clock());
+        ready.thenRun(monitor::startProbing);
         if (engine.writable()) {
             ready.thenRun(() -> timer.scheduleWithFixedDelay(
                     dependencies.failures().guard("the retention task of the engine " + engine.name(), retentionTask),
@@ -61,13 +75,32 @@ final class RunningEngine implements AutoCloseable {
         return ready.isDone() && !ready.isCompletedExceptionally();
     }
 
-    /** Returns the log, or throws an {@link AppendException} if it takes no appends now. */
-    Log writable() {
+    /** Returns whether the engine is ready, and its broker has answered the latest probe. */
+    boolean isReachable() {
+        return isReady() && monitor.isReachable();
+    }
+
+    Health health() {
+        return isReady() ? monitor.health(reader.get(), retentionTask.whyFull()) : monitor.beforeStart(reader.get());
+    }
+
+    /** A reader that waits for an unavailable broker is not stuck. */
+    void observeReader() {
+        EngineReader current = reader.get();
+        readerStall.observe(current != null && isReachable() ? current.currentWork() : StallDetector.IDLE);
+    }
+
+    boolean isReaderStuck() {
+        return readerStall.isStalled();
+    }
+
+    /** Works like {@link Log#append}, but throws an {@link AppendException} if the log takes no appends now. */
+    CompletableFuture<Void> append(List<Event> events) {
         String why = isReady() ? retentionTask.whyFull() : "the engine " + engine.name() + " is not ready";
         if (why != null) {
             throw new AppendException(AppendException.Kind.UNAVAILABLE, why, null);
         }
-        return log;
+        return monitor.observe(log.append(events));
     }
 
     /** Throws an {@link IllegalArgumentException} if {@code next} changes what a running engine cannot change, or names an offset that the log lacks. */
@@ -129,6 +162,7 @@ final class RunningEngine implements AutoCloseable {
     @Override
     public void close() {
         timer.shutdownNow();
+        monitor.close();
         log.close();
     }
 }

@@ -64,10 +64,7 @@ public final class RemovedSubscriptions {
     /** Returns the backlog of each abandoned subscription of a namespace. */
     public List<Backlog> backlogs(String namespace) {
         String prefix = namespace + "/";
-        List<String> keys = abandoned.stream()
-                .filter(key -> key.startsWith(prefix))
-                .sorted()
-                .toList();
+        List<String> keys = abandonedKeys(prefix);
         if (keys.isEmpty()) {
             return List.of();
         }
@@ -83,10 +80,20 @@ public final class RemovedSubscriptions {
                             ends == null ? null : (Long) lag(requireNonNull(saved.get(key)), starts, ends)))
                     .toList();
         } catch (RuntimeException unavailable) {
-            return keys.stream()
-                    .map(key -> new Backlog(key.substring(prefix.length()), engine, null))
-                    .toList();
+            return uncountedBacklogs(namespace);
         }
+    }
+
+    /** Returns the same as {@link #backlogs}, without the numbers of records. Does not block. */
+    public List<Backlog> uncountedBacklogs(String namespace) {
+        String prefix = namespace + "/";
+        return abandonedKeys(prefix).stream()
+                .map(key -> new Backlog(key.substring(prefix.length()), engine, null))
+                .toList();
+    }
+
+    private List<String> abandonedKeys(String prefix) {
+        return abandoned.stream().filter(key -> key.startsWith(prefix)).sorted().toList();
     }
 
     /**

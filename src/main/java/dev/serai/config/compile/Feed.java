@@ -5,6 +5,7 @@ import dev.serai.config.model.EngineSpec;
 import dev.serai.config.model.FeedSpec;
 import dev.serai.engine.FeedSource;
 import dev.serai.engine.Log;
+import dev.serai.engine.SqsFeedSource;
 import dev.serai.event.Event;
 import org.apache.camel.CamelContext;
 
@@ -64,6 +65,9 @@ public record Feed(String namespace, String name, FeedSpec spec) implements Posi
      * route adds.
      */
     public FeedSource source(EndpointUri uri, CamelContext context) {
+        if (uri.scheme().equals(BrokerAdapters.SQS)) {
+            return new SqsFeedSource(uri, context);
+        }
         return BrokerAdapters.supports(uri)
                 ? BrokerAdapters.of(uri, context).feedSource(uri, context)
                 : new FeedSource(uri, context);

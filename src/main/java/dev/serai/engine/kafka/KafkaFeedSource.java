@@ -15,6 +15,7 @@ import org.apache.camel.component.kafka.KafkaConstants;
 import org.apache.camel.component.kafka.KafkaConsumer;
 import org.apache.camel.component.kafka.TaskHealthState;
 import org.apache.camel.component.kafka.consumer.DefaultKafkaManualCommit;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Headers;
 
@@ -24,8 +25,32 @@ final class KafkaFeedSource extends FeedSource {
     private final String headersHeader = headerName("HEADERS");
     private final String commitHeader = headerName("MANUAL_COMMIT");
 
+    private final KafkaTopics topics;
+    private volatile boolean closed;
+
     KafkaFeedSource(EndpointUri uri, CamelContext context) {
         super(uri, context);
+        topics = new KafkaTopics(new KafkaClients(uri, context));
+    }
+
+    /** Asks for the ends of the topics, because a consumer that is cut off from its brokers polls without an error. */
+    @Override
+    public void probe() {
+        try {
+            topics.positions(topics.names(KafkaAddress.of(uri, null)), OffsetSpec.latest());
+        } finally {
+            if (closed) {
+                // The probe may have created its client after the source was closed.
+                topics.close();
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        topics.close();
+        super.close();
     }
 
     @Override

@@ -71,6 +71,11 @@ public final class LocalLog implements Log, TrimmableLog {
         end = database.read(sql -> sql.number(END_QUERY));
     }
 
+    /** Returns whether the last check found the file deleted or replaced. Does not block. */
+    public boolean isFileLost() {
+        return database.isFileLost();
+    }
+
     /** Checks the log's files, as {@link Database#checkFiles} describes. */
     public boolean checkFiles() {
         return database.checkFiles();

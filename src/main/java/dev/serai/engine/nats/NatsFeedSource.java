@@ -96,6 +96,11 @@ final class NatsFeedSource extends FeedSource {
     }
 
     @Override
+    public void probe() throws TimeoutException, InterruptedException {
+        requireNonNull(subscribedConnection).flush(NatsConnection.TIMEOUT);
+    }
+
+    @Override
     public void close() {
         try {
             super.close();

@@ -50,8 +50,13 @@ final class RedisFeedSource extends FeedSource {
         configuration.setSerializer(RedisSerializer.byteArray());
         configuration.setListenerContainer(container);
         // Checks the connection first. The container would wait for its own time-out, and then not report the cause.
-        redis.call("", connection -> String.valueOf(connection.ping()));
+        probe();
         super.start(processor);
+    }
+
+    @Override
+    public void probe() {
+        redis.call("", connection -> String.valueOf(connection.ping()));
     }
 
     @Override

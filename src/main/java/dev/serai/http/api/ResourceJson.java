@@ -13,6 +13,7 @@ import dev.serai.config.compile.Subscription;
 import dev.serai.config.model.Metadata;
 import dev.serai.config.parse.ResourceFiles;
 import dev.serai.delivery.SubscriptionStatus;
+import dev.serai.health.Health;
 import dev.serai.state.LossLog;
 import dev.serai.state.PositionChange;
 import dev.serai.state.RecordCount;
@@ -116,6 +117,12 @@ final class ResourceJson {
         if (status instanceof ResourceStatus.Engine engine) {
             return engineStatus(engine);
         }
+        if (status instanceof ResourceStatus.Feed feed) {
+            return health(feed.health());
+        }
+        if (status instanceof ResourceStatus.DeadLetterQueue queue) {
+            return health(queue.health());
+        }
         ResourceStatus.Broker broker = (ResourceStatus.Broker) status;
         ObjectNode stream = broker.slowest() == null
                 ? JsonNodeFactory.instance.objectNode()
@@ -123,18 +130,27 @@ final class ResourceJson {
         return healthStatus(broker.health(), generation).set("stream", stream);
     }
 
+    private static ObjectNode health(Health health) {
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
+                .put("state", health.state().label())
+                .put("since", health.since().toString());
+        return health.reason() == null ? json : json.put("reason", health.reason());
+    }
+
     private static ObjectNode engineStatus(ResourceStatus.Engine engine) {
-        ObjectNode json = JsonNodeFactory.instance.objectNode();
-        if (engine.unavailable() != null) {
-            return json.put("state", "unavailable").put("reason", engine.unavailable());
+        ObjectNode json = health(engine.health());
+        ResourceStatus.EngineFaults known = engine.faults();
+        if (known == null) {
+            return json;
         }
-        ArrayNode faults = json.put("state", "available").putArray("faults");
-        engine.losses()
+        ArrayNode faults = json.putArray("faults");
+        known.losses()
                 .forEach(loss -> faults.addObject()
                         .put("type", FAULT_PREFIX + SubscriptionFault.LOST)
                         .put("detail", LossLog.describe(loss))
                         .put("time", loss.time().toString()));
-        engine.replicationWarnings()
+        known.replicationWarnings()
                 .forEach(warning -> faults.addObject()
                         .put("type", FAULT_PREFIX + "weak-replication")
                         .put("detail", warning));

@@ -453,15 +453,30 @@ ConflictStatus:
   properties:
     conflict: {type: string, description: Why an applied resource does not run.}
 
-EngineStatus:
+HealthStatus:
+  description: The health of an Engine, a Feed or the DeadLetterQueue, as the instance that answers sees it.
   allOf:
     - $ref: '#/components/schemas/ConflictStatus'
   properties:
-    state: {enum: [available, unavailable]}
-    reason: {type: string, description: Why the engine is unavailable.}
+    state: {enum: [unknown, available, standby, degraded, full, unavailable]}
+    since: {$ref: '#/components/schemas/Time', description: When the instance first saw the state.}
+    reason: {type: string, description: Why the state is not available.}
+
+FeedStatus:
+  allOf:
+    - $ref: '#/components/schemas/HealthStatus'
+
+DeadLetterQueueStatus:
+  allOf:
+    - $ref: '#/components/schemas/HealthStatus'
+
+EngineStatus:
+  allOf:
+    - $ref: '#/components/schemas/HealthStatus'
+  properties:
     faults:
       type: array
-      description: Missing while the engine is unavailable.
+      description: Missing while the engine does not answer.
       items:
         type: object
         required: [type, detail]
