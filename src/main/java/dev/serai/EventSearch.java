@@ -7,12 +7,16 @@ import dev.serai.admin.EventFinder;
 import dev.serai.admin.SearchQueryParser;
 import dev.serai.config.model.EndpointUri;
 import dev.serai.json.SafeText;
+import dev.serai.search.Condition;
 import dev.serai.search.LogSearch;
+import dev.serai.search.SearchCursor;
 import dev.serai.search.SearchQuery;
 import dev.serai.search.SearchResult;
+import dev.serai.search.SearchWording;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +30,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A search of the recent records of an engine. The search seeks by time, joins no consumer group and commits nothing. A method that
  * narrows the search returns a copy, and a record must meet all conditions. The methods that run the search throw a
- * {@link SeraiException} if the engine cannot be read.
+ * {@link SeraiException} if the engine cannot be read. {@link #first}, {@link #latest} and {@link #all} also throw one if nothing matches
+ * and a condition has failed on a record, because it is then unknown whether there is a match.
  */
 public final class EventSearch {
     /** Opens a search on the engines of a bus or at one address, and passes it to {@code action}. */
@@ -37,13 +42,13 @@ public final class EventSearch {
     private final Function<Map<String, String>, Runner> runnerForOptions;
     private final Codecs codecs;
     private final Map<String, String> options;
-    private final List<SearchQuery.Condition> conditions;
+    private final List<Condition> conditions;
 
     private EventSearch(
             Function<Map<String, String>, Runner> runnerForOptions,
             Codecs codecs,
             Map<String, String> options,
-            List<SearchQuery.Condition> conditions) {
+            List<Condition> conditions) {
         this.runnerForOptions = runnerForOptions;
         this.codecs = codecs;
         this.options = options;
@@ -71,6 +76,21 @@ public final class EventSearch {
         return option("since", time);
     }
 
+    /** Sets the start as {@code serai find --since} does, such as {@code 10 minutes}. A clock time without a zone is in this JVM's zone. */
+    public EventSearch since(String time) {
+        return option("since", time);
+    }
+
+    /** Sets the first time after the range. Without {@code since}, the range begins 15 minutes earlier. */
+    public EventSearch until(Instant time) {
+        return option("until", time);
+    }
+
+    /** Sets the first time after the range, in the forms that {@link #since(String)} takes. */
+    public EventSearch until(String time) {
+        return option("until", time);
+    }
+
     /** Sets how long the search waits for a new event if nothing matches. By default it does not wait. */
     public EventSearch waiting(Duration timeout) {
         return option("wait", timeout.isZero() ? null : timeout);
@@ -95,7 +115,7 @@ public final class EventSearch {
     }
 
     public EventSearch id(String id) {
-        return where("id", id);
+        return where("id", id).option("id", id);
     }
 
     /** Requires this record key. A {@code *} at either end stands for any text. */
@@ -113,7 +133,12 @@ public final class EventSearch {
         return where("sql", condition);
     }
 
-    /** Requires a jq condition to hold for the event in its structured form. */
+    /** Requires this text, in any case, in the event's data or in the value of a record that is not an event. */
+    public EventSearch text(String text) {
+        return where("text", text);
+    }
+
+    /** Requires a jq condition to hold for the event in its structured form. The content of any other record is under {@code .data}. */
     public EventSearch jq(String condition) {
         return where("jq", condition);
     }
@@ -124,16 +149,27 @@ public final class EventSearch {
     }
 
     public Optional<Match> first() {
-        return matches(run(SearchQuery.Pick.FIRST, 1)).stream().findFirst();
+        return certainMatches(run(SearchQuery.Pick.FIRST, 1)).stream().findFirst();
     }
 
     public Optional<Match> latest() {
-        return matches(run(SearchQuery.Pick.LATEST, 1)).stream().findFirst();
+        return certainMatches(run(SearchQuery.Pick.LATEST, 1)).stream().findFirst();
     }
 
     /** Returns the newest matches, the oldest of them first. The limit may be at most 1,000, and the result is cut off at 4 MiB. */
     public List<Match> all(int limit) {
-        return matches(run(SearchQuery.Pick.ALL, limit));
+        return certainMatches(run(SearchQuery.Pick.ALL, limit));
+    }
+
+    /** Returns a page of at most {@code limit} matches: the newest if the cursor is null, and otherwise those before the cursor's page. */
+    public MatchPage page(int limit, @Nullable String cursor) {
+        SearchResult result = option("cursor", cursor).run(SearchQuery.Pick.ALL, limit);
+        SearchCursor next = result.next();
+        return new MatchPage(
+                matches(result),
+                next == null ? null : next.encode(),
+                result.coverage().failures().describe("record"),
+                SearchWording.describe(result.coverage()));
     }
 
     /** Returns the first match, or throws a {@link NoSuchElementException} that says how many records were read and which came nearest. */
@@ -160,14 +196,17 @@ public final class EventSearch {
     public String toString() {
         return conditions.isEmpty()
                 ? "any record"
-                : conditions.stream().map(SearchQuery.Condition::description).collect(Collectors.joining(" and "));
+                : conditions.stream().map(Condition::description).collect(Collectors.joining(" and "));
     }
 
     private Match firstOrThrow(SearchResult result) {
         if (!result.hits().isEmpty()) {
             return matches(result).get(0);
         }
-        throw new NoSuchElementException("no match for " + this + " among the " + result.recordsRead() + " records read"
+        String failures = result.coverage().failures().describe("record");
+        throw new NoSuchElementException("no match for " + this + " among the "
+                + result.coverage().recordsRead() + " records read"
+                + (failures == null ? "" : "\n  " + failures) + "\n  " + SearchWording.describe(result.coverage())
                 + result.nearMisses().stream()
                         .map(miss -> "\n  near: " + miss.hit().origin()
                                 + (miss.hit().event() == null
@@ -180,13 +219,19 @@ public final class EventSearch {
     private SearchResult run(SearchQuery.Pick pick, int limit) {
         return SeraiException.from(() -> {
             Instant now = Instant.now();
-            SearchQuery window = SearchQueryParser.parse(option("limit", limit).options::get, now);
+            EventSearch complete = option("limit", limit).option("pick", pick).option("zone", ZoneId.systemDefault());
             return runnerForOptions
                     .apply(options)
-                    .run(
-                            new SearchQuery(conditions, window.since(), window.waitTime(), pick, limit),
-                            search -> search.find(now));
+                    .run(SearchQueryParser.parse(conditions, complete.options::get, now), search -> search.find(now));
         });
+    }
+
+    private List<Match> certainMatches(SearchResult result) {
+        String failures = result.coverage().failures().describe("record");
+        if (result.hits().isEmpty() && failures != null) {
+            throw SeraiException.invalid("no match for " + this + ", but " + failures, null);
+        }
+        return matches(result);
     }
 
     private List<Match> matches(SearchResult result) {
@@ -194,24 +239,23 @@ public final class EventSearch {
                 .map(hit -> new Match(
                         hit.origin(),
                         hit.storedAt(),
-                        text(hit.raw().key()),
-                        text(hit.raw().body()),
+                        decode(hit.raw().key()),
+                        decode(hit.raw().body()),
                         hit.event() == null ? null : new SeraiEvent(hit.event(), codecs, hit.storedAt())))
                 .toList();
     }
 
-    private static @Nullable String text(byte @Nullable [] bytes) {
+    private static @Nullable String decode(byte @Nullable [] bytes) {
         return bytes == null ? null : new String(bytes, UTF_8);
     }
 
     private EventSearch where(String parameter, String value) {
-        SearchQuery parsed =
-                SeraiException.from(() -> SearchQueryParser.parse(Map.of(parameter, value)::get, Instant.now()));
+        List<Condition> added = SeraiException.from(() -> SearchQueryParser.conditions(Map.of(parameter, value)::get));
         return new EventSearch(
                 runnerForOptions,
                 codecs,
                 options,
-                Stream.concat(conditions.stream(), parsed.conditions().stream()).toList());
+                Stream.concat(conditions.stream(), added.stream()).toList());
     }
 
     private EventSearch option(String name, @Nullable Object value) {

@@ -9,6 +9,7 @@ import dev.serai.engine.Log;
 import dev.serai.json.SafeText;
 import dev.serai.search.LogSearch;
 import dev.serai.search.SearchQuery;
+import dev.serai.search.SearchSource;
 import dev.serai.subscriber.SecretRedactor;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -54,7 +55,7 @@ public record DirectSearch(EndpointUri uri, @Nullable String stream, Path data) 
             try {
                 log.attach();
                 search = new LogSearch(
-                        List.of(new LogSearch.Source(name, log, Defaults.NONE)), query, hit -> true, () -> false);
+                        List.of(new SearchSource(name, log, Defaults.NONE)), query, hit -> true, () -> false);
             } catch (RuntimeException e) {
                 throw new IllegalStateException(
                         uri + " cannot be read; check that its broker runs and has the topic or stream: "

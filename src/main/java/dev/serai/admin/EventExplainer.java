@@ -15,14 +15,11 @@ import dev.serai.filter.FilterException;
 import dev.serai.history.Outcome;
 import dev.serai.history.RunRecord;
 import dev.serai.history.RunRecordStore;
-import dev.serai.json.SafeText;
 import dev.serai.search.SearchHit;
 import dev.serai.search.SearchQuery;
 import dev.serai.search.SearchResult;
+import dev.serai.search.SearchWording;
 import dev.serai.state.SavedPositions;
-import java.time.Duration;
-import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
@@ -41,19 +38,14 @@ public record EventExplainer(EventFinder finder) {
      */
     public EventExplanation explain(String id, @Nullable String origin, SearchQuery query) {
         AdminContext bus = finder.bus();
-        SearchResult result =
-                finder.search(latestWithId(id, origin, query)).find(bus.clock().instant());
+        SearchResult result = finder.latestWithId(id, origin, query);
         bus.delivery().flush().join();
         List<RunRecord> runs =
                 bus.runStore().find(new RunRecordStore.Query(finder.namespace(), null, id, null, MAX_RUN_RECORDS));
         SearchHit hit = result.hits().isEmpty() ? null : result.hits().get(0);
         if (hit == null && runs.isEmpty()) {
             throw new RequestRejectedException(
-                    RequestRejectedException.Kind.NOT_FOUND,
-                    "no event with the id " + SafeText.quote(id) + " is among the " + result.recordsRead()
-                            + " stored since "
-                            + query.since().truncatedTo(ChronoUnit.SECONDS)
-                            + ". Look further back with since. If the event is not there, it was refused: the reason is in the response to its publisher or, for a feed, in a dead letter");
+                    RequestRejectedException.Kind.NOT_FOUND, SearchWording.eventNotFound(id, result.coverage()));
         }
         SortedMap<String, SubscriptionOutcome> outcomes = new TreeMap<>();
         runs.stream()
@@ -63,17 +55,7 @@ public record EventExplainer(EventFinder finder) {
             inferUnrecordedOutcomes(hit, outcomes);
             addInactiveSubscriptions(outcomes);
         }
-        return new EventExplanation(hit, outcomes);
-    }
-
-    private static SearchQuery latestWithId(String id, @Nullable String origin, SearchQuery query) {
-        List<SearchQuery.Condition> conditions = new ArrayList<>(query.conditions());
-        conditions.add(new SearchQuery.Condition(
-                "the id",
-                hit -> hit.event() != null
-                        && hit.event().getId().equals(id)
-                        && (origin == null || origin.equals(hit.origin()))));
-        return new SearchQuery(conditions, query.since(), Duration.ZERO, SearchQuery.Pick.LATEST, 1);
+        return new EventExplanation(hit, result.coverage(), outcomes);
     }
 
     /** A final outcome in a run record is kept. For other subscriptions, the outcome follows from the filter and the position. */

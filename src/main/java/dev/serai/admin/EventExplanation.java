@@ -2,6 +2,7 @@ package dev.serai.admin;
 
 import dev.serai.history.Outcome;
 import dev.serai.history.RunRecord;
+import dev.serai.search.SearchCoverage;
 import dev.serai.search.SearchHit;
 import java.util.SortedMap;
 import org.jspecify.annotations.Nullable;
@@ -10,9 +11,11 @@ import org.jspecify.annotations.Nullable;
  * What has become of one event in each subscription of its namespace.
  *
  * @param hit the event in its log, or null if only run records of the event were found
+ * @param searched what the search for the event has read
  * @param subscriptions the outcome for each subscription, sorted by the subscription's name
  */
-public record EventExplanation(@Nullable SearchHit hit, SortedMap<String, SubscriptionOutcome> subscriptions) {
+public record EventExplanation(
+        @Nullable SearchHit hit, SearchCoverage searched, SortedMap<String, SubscriptionOutcome> subscriptions) {
     /**
      * What has become of the event in one subscription.
      *

@@ -2,13 +2,18 @@ package dev.serai.admin;
 
 import dev.serai.config.store.RequestRejectedException;
 import dev.serai.event.Event;
+import dev.serai.search.Condition;
 import dev.serai.search.LogSearch;
 import dev.serai.search.SearchHit;
 import dev.serai.search.SearchQuery;
 import dev.serai.search.SearchResult;
+import dev.serai.search.SearchSource;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Searches the engines of a running bus for one caller, within the caller's namespace. Blocks.
@@ -34,7 +39,7 @@ public record EventFinder(AdminContext bus, String namespace, boolean admin, Boo
     public LogSearch search(SearchQuery query) {
         return new LogSearch(
                 bus.readyEngines().stream()
-                        .map(open -> new LogSearch.Source(
+                        .map(open -> new SearchSource(
                                 open.engine().name(),
                                 open.log(),
                                 open.engine().spec().defaults()))
@@ -42,6 +47,23 @@ public record EventFinder(AdminContext bus, String namespace, boolean admin, Boo
                 query,
                 this::isVisible,
                 cancelled);
+    }
+
+    /**
+     * Finds the latest event that has this id and matches the query, also before the query's range where times may be the producers'.
+     *
+     * @param origin if not null, only the event at this origin matches
+     */
+    SearchResult latestWithId(String id, @Nullable String origin, SearchQuery query) {
+        List<Condition> conditions = new ArrayList<>(query.conditions());
+        conditions.add(new Condition("the id", record -> {
+            Event event = record.event();
+            return event != null && event.getId().equals(id) && (origin == null || origin.equals(record.origin()));
+        }));
+        SearchQuery.TimeRange range =
+                new SearchQuery.TimeRange(query.range().since(), query.range().until(), true);
+        return search(new SearchQuery(conditions, range, Duration.ZERO, SearchQuery.Pick.LATEST, 1, null))
+                .find(bus.clock().instant());
     }
 
     /** Returns a finder whose searches also end when {@code timeout} has passed. */

@@ -6,6 +6,7 @@ import dev.serai.config.model.EventTypeSpec;
 import dev.serai.event.Event;
 import dev.serai.event.EventTree;
 import dev.serai.schema.SchemaInference;
+import dev.serai.search.SearchCoverage;
 import dev.serai.search.SearchHit;
 import dev.serai.search.SearchQuery;
 import java.time.Duration;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Counts the events that match a query, by the values of an attribute. Blocks. */
 public record EventStatistics(EventFinder finder) {
     /** {@code truncated} says whether a limit on time or on the number of groups may have left events uncounted. */
-    public record Result<T>(List<T> items, boolean truncated) {}
+    public record Result<T>(List<T> items, boolean truncated, SearchCoverage coverage) {}
 
     /**
      * The events that share one value of the attribute.
@@ -58,14 +59,15 @@ public record EventStatistics(EventFinder finder) {
     /** Returns a group for each value of the attribute, the largest group first. */
     public Result<Group> groups(SearchQuery query, String attribute) {
         Map<String, Group> groups = new HashMap<>();
-        boolean complete = finder.withTimeout(MAX_COUNTING_TIME)
+        SearchCoverage coverage = finder.withTimeout(MAX_COUNTING_TIME)
                 .search(query)
                 .visit(finder.bus().clock().instant(), hit -> count(hit, attribute, groups));
         return new Result<>(
                 groups.values().stream()
                         .sorted(Comparator.comparingLong(Group::count).reversed())
                         .toList(),
-                !complete || groups.size() == MAX_GROUPS);
+                coverage.end() != SearchCoverage.End.COMPLETE || groups.size() == MAX_GROUPS,
+                coverage);
     }
 
     /** Returns the types that the namespace declares or that matching events have, sorted by name. */
@@ -84,7 +86,7 @@ public record EventStatistics(EventFinder finder) {
                             type,
                             new TypeSummary(type, undeclared == null ? null : undeclared.seen(), contract.spec()));
                 });
-        return new Result<>(List.copyOf(types.values()), seen.truncated());
+        return new Result<>(List.copyOf(types.values()), seen.truncated(), seen.coverage());
     }
 
     private static void count(SearchHit hit, String attribute, Map<String, Group> groups) {

@@ -6,9 +6,12 @@ import dev.serai.config.model.TimeParser;
 import dev.serai.filter.Cesql;
 import dev.serai.filter.Conditions;
 import dev.serai.filter.Filter;
+import dev.serai.search.Condition;
+import dev.serai.search.SearchCursor;
 import dev.serai.search.SearchQuery;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -24,17 +27,24 @@ public final class SearchQueryParser {
     /** The parameters that match one attribute, each with the name of that attribute. */
     public static final Map<String, String> ATTRIBUTES = attributes();
 
+    private static final Duration DEFAULT_LOOK_BACK = Duration.ofMinutes(15);
+
     private SearchQueryParser() {}
 
     /**
-     * Reads the keys of {@link #ATTRIBUTES}, and {@code sql}, {@code jq}, {@code filter}, {@code key}, {@code header}, {@code since}, {@code zone},
-     * {@code wait}, {@code pick} and {@code limit}. {@code parameters} returns null for a parameter that was not given.
+     * Reads the parameters of {@link #conditions}, and {@code since}, {@code until}, {@code zone}, {@code wait}, {@code pick}, {@code limit}
+     * and {@code cursor}. {@code parameters} returns null for a parameter that was not given.
      *
      * @throws IllegalArgumentException with a message that names the invalid parameter
      */
     public static SearchQuery parse(Function<String, @Nullable String> parameters, Instant now) {
+        return parse(conditions(parameters), parameters, now);
+    }
+
+    /** Does what {@link #parse(Function, Instant)} does, with conditions that are already parsed. */
+    public static SearchQuery parse(
+            List<Condition> conditions, Function<String, @Nullable String> parameters, Instant now) {
         Function<String, Optional<String>> given = name -> Optional.ofNullable(parameters.apply(name));
-        List<SearchQuery.Condition> conditions = conditions(given);
         String pick = given.apply("pick").orElse("all");
         String limit = given.apply("limit").orElse("100");
         if (!pick.matches("(?i)first|latest|all|one")) {
@@ -43,16 +53,49 @@ public final class SearchQueryParser {
         if (!limit.matches("[1-9]\\d{0,3}") || Integer.parseInt(limit) > SearchQuery.MAX_HITS) {
             throw new IllegalArgumentException("limit must be from 1 to " + SearchQuery.MAX_HITS);
         }
-        TimeParser times = TimeParser.of(now, parameters.apply("zone"));
+        SearchCursor cursor = given.apply("cursor")
+                .map(text -> SearchCursor.parse(text, conditions))
+                .orElse(null);
+        if (cursor != null && !pick.equalsIgnoreCase("all")) {
+            throw new IllegalArgumentException("with a cursor, pick must be all");
+        }
         return new SearchQuery(
                 conditions,
-                times.parse("since", given.apply("since").orElse("15m")),
-                given.apply("wait").map(SearchQueryParser::waitTime).orElse(Duration.ZERO),
+                cursor == null ? range(given, now) : cursor.range(),
+                given.apply("wait")
+                        .filter(wait -> cursor == null)
+                        .map(SearchQueryParser::waitTime)
+                        .orElse(Duration.ZERO),
                 SearchQuery.Pick.valueOf(pick.toUpperCase(Locale.ROOT)),
-                Integer.parseInt(limit));
+                Integer.parseInt(limit),
+                cursor);
     }
 
-    private static List<SearchQuery.Condition> conditions(Function<String, Optional<String>> given) {
+    /** Throws an {@link IllegalArgumentException} if both times are given and no time lies between them. */
+    static void checkOrder(@Nullable Instant since, @Nullable Instant until) {
+        if (since != null && until != null && !since.isBefore(until)) {
+            throw new IllegalArgumentException("since must be before until, and " + since + " is not before " + until);
+        }
+    }
+
+    /** Logs keep times in milliseconds, so the range is rounded outwards. A look-up of one id that names no time widens its range. */
+    private static SearchQuery.TimeRange range(Function<String, Optional<String>> given, Instant now) {
+        TimeParser times = TimeParser.of(now, given.apply("zone").orElse(null));
+        Optional<Instant> since = given.apply("since").map(text -> times.parse("since", text));
+        Optional<Instant> until = given.apply("until").map(text -> times.parse("until", text));
+        checkOrder(since.orElse(null), until.orElse(null));
+        return new SearchQuery.TimeRange(
+                since.orElse(until.orElse(now).minus(DEFAULT_LOOK_BACK)).truncatedTo(ChronoUnit.MILLIS),
+                until.map(time -> time.plusNanos(999_999).truncatedTo(ChronoUnit.MILLIS))
+                        .orElse(null),
+                since.isEmpty()
+                        && until.isEmpty()
+                        && given.apply("id").filter(id -> !id.endsWith("*")).isPresent());
+    }
+
+    /** Reads the keys of {@link #ATTRIBUTES}, and {@code sql}, {@code jq}, {@code filter}, {@code text}, {@code key} and {@code header}. */
+    public static List<Condition> conditions(Function<String, @Nullable String> parameters) {
+        Function<String, Optional<String>> given = name -> Optional.ofNullable(parameters.apply(name));
         List<Filter> filters = new ArrayList<>();
         ATTRIBUTES.forEach((parameter, attribute) ->
                 given.apply(parameter).ifPresent(pattern -> filters.add(Filter.patterns(attribute, List.of(pattern)))));
@@ -60,19 +103,20 @@ public final class SearchQueryParser {
         given.apply("jq").ifPresent(jq -> filters.add(Conditions.expression(jq)));
         given.apply("filter").ifPresent(yaml -> filters.add(FilterCompiler.parse(yaml)));
 
-        List<SearchQuery.Condition> conditions = new ArrayList<>();
-        filters.forEach(filter -> conditions.add(SearchQuery.Condition.of(filter)));
-        given.apply("key").map(SearchQuery.Condition::key).ifPresent(conditions::add);
+        List<Condition> conditions = new ArrayList<>();
+        filters.forEach(filter -> conditions.add(Condition.of(filter)));
+        given.apply("text").map(Condition::text).ifPresent(conditions::add);
+        given.apply("key").map(Condition::key).ifPresent(conditions::add);
         given.apply("header").map(SearchQueryParser::header).ifPresent(conditions::add);
         return conditions;
     }
 
-    private static SearchQuery.Condition header(String text) {
+    private static Condition header(String text) {
         String[] nameAndValue = text.split("=", 2);
         if (nameAndValue.length < 2) {
             throw new IllegalArgumentException("header must be NAME=VALUE");
         }
-        return SearchQuery.Condition.header(nameAndValue[0], nameAndValue[1]);
+        return Condition.header(nameAndValue[0], nameAndValue[1]);
     }
 
     private static Duration waitTime(String text) {

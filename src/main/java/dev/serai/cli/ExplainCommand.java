@@ -41,7 +41,8 @@ final class ExplainCommand implements Runnable {
                         ? explanation.at("/event/type").asText() + " was stored at "
                                 + explanation.path("storedAt").asText() + " as "
                                 + explanation.path("origin").asText()
-                        : "No engine has the event, so these outcomes come from its run records.");
+                        : "The event was not found, so these outcomes come from its run records. "
+                                + explanation.at("/searched/summary").asText());
         out.table(
                 explanation,
                 explanation.path("subscriptions"),

@@ -28,8 +28,18 @@ final class FindCommand implements Callable<Integer> {
     @Option(
             names = "--since",
             paramLabel = "WHEN",
-            description = "A time such as '2027-01-04 04:20', or how long ago, such as '10 minutes'. Default: 15m.")
+            description =
+                    "A time such as '2027-01-04 04:20', or how long ago, such as '10 minutes'. Default: 15m before --until.")
     private @Nullable String since;
+
+    @Option(names = "--until", paramLabel = "WHEN", description = "The first time after the range. Default: now.")
+    private @Nullable String until;
+
+    @Option(
+            names = "--cursor",
+            paramLabel = "C",
+            description = "Continues with the next older matches. Repeat the conditions.")
+    private @Nullable String cursor;
 
     @Option(names = "--wait", paramLabel = "TIME", description = "How long to wait for a new event if nothing matches.")
     private @Nullable String waitTime;
@@ -58,7 +68,8 @@ final class FindCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Map<String, String> parameters = search.parameters();
-        parameters.putAll(ApiClient.parameters("since", since, "wait", waitTime, "pick", pick, "limit", limit));
+        parameters.putAll(ApiClient.parameters(
+                "since", since, "until", until, "cursor", cursor, "wait", waitTime, "pick", pick, "limit", limit));
         JsonNode result = search.isDirect()
                 ? Output.reparse(SearchJson.result(
                         searchDirectly(SearchQueryParser.parse(ApiClient.withZone(parameters)::get, Instant.now()))))
@@ -70,9 +81,12 @@ final class FindCommand implements Callable<Integer> {
                         .map(SearchOptions::withContent)
                         .toList(),
                 SearchOptions.COLUMNS);
+        SearchOptions.noteFailures(result, out);
         if (result.path("items").isEmpty()) {
-            out.note("No match among the " + result.path("read") + " records read."
-                    + (result.path("nearest").isEmpty() ? "" : " The nearest:"));
+            out.note("No match. " + result.at("/searched/summary").asText());
+            if (!result.path("nearest").isEmpty()) {
+                out.note("The nearest:");
+            }
             result.path("nearest")
                     .forEach(nearMiss -> out.note("  " + nearMiss.path("origin").asText() + " "
                             + nearMiss.at("/event/type").asText("(no event)") + " "
@@ -80,8 +94,10 @@ final class FindCommand implements Callable<Integer> {
                             + nearMiss.path("unmet").asText()));
             return 1;
         }
-        if (result.path("more").asBoolean() && pick == null) {
-            out.note("These are the newest, and there may be more; see --limit.");
+        if (result.hasNonNull("next")) {
+            out.cursorNote("There are older matches.", result.get("next").asText());
+        } else if (result.path("more").asBoolean() && pick == null) {
+            out.note("There may be more. " + result.at("/searched/summary").asText());
         }
         return 0;
     }

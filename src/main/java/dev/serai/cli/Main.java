@@ -54,7 +54,9 @@ public final class Main {
                 return String.valueOf(cause.getMessage());
             }
         }
-        return SafeText.of(failure);
+        return failure instanceof ApiClient.RefusedException
+                ? SafeText.of(String.valueOf(failure.getMessage()), Output.MAX_LINE_LENGTH)
+                : SafeText.of(failure);
     }
 
     static final class Version implements CommandLine.IVersionProvider {

@@ -44,7 +44,7 @@ final class Output {
 
     private static final int MAX_CELL_LENGTH = 70;
     private static final int MAX_LAST_CELL_LENGTH = 300;
-    private static final int MAX_LINE_LENGTH = 2000;
+    static final int MAX_LINE_LENGTH = 2000;
 
     @Spec
     private CommandSpec command;
@@ -114,6 +114,14 @@ final class Output {
     /** Prints a remark to standard error, so that the remark is not part of the result. */
     void note(String text) {
         command.commandLine().getErr().println(SafeText.of(text, MAX_LINE_LENGTH));
+        command.commandLine().getErr().flush();
+    }
+
+    /** Says how to get the next page. The cursor is not shortened. */
+    void cursorNote(String sentence, String cursor) {
+        command.commandLine()
+                .getErr()
+                .println(sentence + " For the next page, add --cursor " + SafeText.of(cursor, cursor.length()));
         command.commandLine().getErr().flush();
     }
 

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options of {@code find} and {@code tail} that say which records to look for, and in which engine. */
@@ -40,47 +41,11 @@ final class SearchOptions {
             description = "With --engine local, the data folder or one engine's file. Default: data.")
     private Path data = Path.of("data");
 
-    @Option(
-            names = "--type",
-            paramLabel = "T",
-            description = "The event's type. A trailing * makes a prefix, here and in the next five options.")
-    private @Nullable String type;
-
-    @Option(names = "--source", paramLabel = "S", description = "The event's source.")
-    private @Nullable String source;
-
-    @Option(names = "--subject", paramLabel = "S", description = "The event's subject.")
-    private @Nullable String subject;
-
-    @Option(names = "--id", paramLabel = "ID", description = "The event's id.")
+    @Option(names = "--id", paramLabel = "ID", description = "The event's id. A trailing * makes a prefix.")
     private @Nullable String id;
 
-    @Option(names = "--correlation", paramLabel = "ID", description = "The event's correlationid.")
-    private @Nullable String correlation;
-
-    @Option(names = "--causation", paramLabel = "ID", description = "The event's causationid.")
-    private @Nullable String causation;
-
-    @Option(names = "--sql", paramLabel = "EXPR", description = "A CESQL expression.")
-    private @Nullable String sql;
-
-    @Option(names = "--jq", paramLabel = "EXPR", description = "A jq condition.")
-    private @Nullable String jq;
-
-    @Option(
-            names = "--filter",
-            paramLabel = "YAML",
-            description = "The fields types, partition, filter and filters of a subscription.")
-    private @Nullable String filter;
-
-    @Option(names = "--key", paramLabel = "K", description = "The record's key. A * at either end stands for any text.")
-    private @Nullable String key;
-
-    @Option(
-            names = "--header",
-            paramLabel = "NAME=V",
-            description = "A header of the record. A * at either end of V stands for any text.")
-    private @Nullable String header;
+    @Mixin
+    private ConditionOptions conditions = new ConditionOptions();
 
     /** Returns a copy of a hit with the member {@code content}, which is the event's data or else the record's value. */
     static JsonNode withContent(JsonNode item) {
@@ -88,30 +53,17 @@ final class SearchOptions {
                 .set("content", item.has("event") ? item.at("/event/data") : item.at("/record/value"));
     }
 
+    /** Prints on which records a condition has failed, if a response or a line of a tail says so. */
+    static void noteFailures(JsonNode response, Output out) {
+        if (response.has("failures")) {
+            out.note("Warning: " + response.at("/failures/summary").asText());
+        }
+    }
+
     Map<String, String> parameters() {
-        return ApiClient.parameters(
-                "type",
-                type,
-                "source",
-                source,
-                "subject",
-                subject,
-                "id",
-                id,
-                "correlation",
-                correlation,
-                "causation",
-                causation,
-                "sql",
-                sql,
-                "jq",
-                jq,
-                "filter",
-                filter,
-                "key",
-                key,
-                "header",
-                header);
+        Map<String, String> parameters = conditions.parameters();
+        parameters.putAll(ApiClient.parameters("id", id));
+        return parameters;
     }
 
     boolean isDirect() {

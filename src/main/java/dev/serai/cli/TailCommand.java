@@ -32,7 +32,10 @@ final class TailCommand implements Runnable {
         if (search.isDirect()) {
             search.direct(SearchQueryParser.parse(search.parameters()::get, Instant.now()), logSearch -> {
                 out.note("Waiting for events.");
-                logSearch.follow(hit -> print.accept(Output.reparse(SearchJson.hit(hit))), () -> {});
+                logSearch.follow(
+                        hit -> print.accept(Output.reparse(SearchJson.hit(hit))),
+                        failures -> SearchOptions.noteFailures(SearchJson.failures(failures), out),
+                        () -> {});
                 return logSearch;
             });
             return;
@@ -40,7 +43,9 @@ final class TailCommand implements Runnable {
         AtomicBoolean announced = new AtomicBoolean();
         bus.stream("GET", "/api/events/tail", search.parameters(), null, line -> {
             // An empty object is a heartbeat, and the first heartbeat says that the tail has begun.
-            if (!line.isEmpty()) {
+            if (line.has("failures")) {
+                SearchOptions.noteFailures(line, out);
+            } else if (!line.isEmpty()) {
                 print.accept(line);
             } else if (!announced.getAndSet(true)) {
                 out.note("Waiting for events.");

@@ -86,6 +86,14 @@ public interface Log extends AutoCloseable {
         return true;
     }
 
+    /**
+     * Returns whether a record's time may be one that its producer has chosen, and so need not be when the record arrived. The positions of such
+     * a log must count records.
+     */
+    default boolean hasProducerTimes() {
+        return false;
+    }
+
     /** Returns a record's position in the form that the broker's own tools show. */
     default String describe(Position position) {
         return position.toString();

@@ -56,6 +56,8 @@ public final class HttpListener implements AutoCloseable {
                 .setPerFrameWebSocketCompressionSupported(false)
                 .setPerMessageWebSocketCompressionSupported(false)
                 .setMaxHeaderSize(64 << 10)
+                // The cursor of a search has a position for every partition.
+                .setMaxInitialLineLength(32 << 10)
                 .setIdleTimeout(120);
         if (address.tls() != null) {
             options.setSsl(true)

@@ -19,4 +19,10 @@ public record SearchHit(
         String origin,
         Instant storedAt,
         RawRecord raw,
-        @Nullable Event event) {}
+        @Nullable Event event)
+        implements RecordContent {
+    /** Returns a text that identifies a partition among those of all engines. */
+    static String partitionKey(String engine, String partition) {
+        return engine + ":" + partition;
+    }
+}

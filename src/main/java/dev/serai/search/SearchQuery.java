@@ -1,25 +1,25 @@
 package dev.serai.search;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.serai.filter.Filter;
-import dev.serai.filter.FilterException;
-import dev.serai.json.SafeText;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The conditions and the time window of a search.
+ * The conditions and the time range of a search.
  *
  * @param conditions a record matches if it meets all of them
- * @param since the start of the time window
- * @param waitTime how long to wait for a new event if the window holds no match
+ * @param waitTime how long to wait for a new event if the range holds no match
  * @param limit the maximum number of hits for {@link Pick#ALL}
+ * @param cursor where the previous page ended, or null for the first page
  */
-public record SearchQuery(List<Condition> conditions, Instant since, Duration waitTime, Pick pick, int limit) {
+public record SearchQuery(
+        List<Condition> conditions,
+        TimeRange range,
+        Duration waitTime,
+        Pick pick,
+        int limit,
+        @Nullable SearchCursor cursor) {
     public static final int MAX_HITS = 1000;
 
     /** Which of the matches a search returns. */
@@ -32,47 +32,15 @@ public record SearchQuery(List<Condition> conditions, Instant since, Duration wa
         ONE
     }
 
-    /** A test of one record. {@code description} tells a user what the test requires. */
-    public record Condition(String description, Predicate<SearchHit> test) {
-        /** Requires an event that matches the filter. An event on which the filter fails does not match. */
-        public static Condition of(Filter filter) {
-            return new Condition(filter.toString(), hit -> {
-                try {
-                    return hit.event() != null && filter.matches(hit.event());
-                } catch (FilterException e) {
-                    return false;
-                }
-            });
-        }
-
-        /** Requires a record key that matches the pattern, in which a {@code *} at either end stands for any text. */
-        public static Condition key(String pattern) {
-            return new Condition(
-                    "the key is " + SafeText.quote(pattern),
-                    hit -> matchesWildcard(hit.raw().key(), pattern));
-        }
-
-        /** Requires a record header with this name, in any case, whose value matches a pattern as in {@link #key}. */
-        public static Condition header(String name, String pattern) {
-            return new Condition(
-                    "the header " + SafeText.quote(name + "=" + pattern),
-                    hit -> hit.raw().headers().stream()
-                            .anyMatch(header ->
-                                    header.name().equalsIgnoreCase(name) && matchesWildcard(header.value(), pattern)));
-        }
-
-        private static boolean matchesWildcard(byte @Nullable [] value, String pattern) {
-            if (value == null) {
-                return false;
-            }
-            String text = new String(value, UTF_8);
-            boolean anyStart = pattern.startsWith("*");
-            boolean anyEnd = pattern.length() > 1 && pattern.endsWith("*");
-            String literal = pattern.substring(anyStart ? 1 : 0, pattern.length() - (anyEnd ? 1 : 0));
-            if (anyStart) {
-                return anyEnd ? text.contains(literal) : text.endsWith(literal);
-            }
-            return anyEnd ? text.startsWith(literal) : text.equals(literal);
+    /**
+     * The times of the records to search.
+     *
+     * @param until the first time after the range, or null for the end of the log
+     * @param widens whether a record from before the range counts as a match if the range holds none, and if the record's time may be its producer's
+     */
+    public record TimeRange(Instant since, @Nullable Instant until, boolean widens) {
+        boolean endsAfter(Instant time) {
+            return until == null || time.isBefore(until);
         }
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.serai.EventSearch;
 import dev.serai.Match;
+import dev.serai.MatchPage;
 import dev.serai.Serai;
 import dev.serai.SeraiEvent;
 import dev.serai.config.model.ScalarParser;
@@ -67,7 +68,17 @@ public final class EventAssertions {
         return matching(events -> events.header(name, value));
     }
 
-    /** Adds any other condition, such as {@code search -> search.jq(".data.total > 100")}. */
+    /** Requires this text, in any case, in the event's data or in the value of a record that is not an event. */
+    public EventAssertions withText(String text) {
+        return matching(events -> events.text(text));
+    }
+
+    /** Requires a jq condition, such as {@code .data.total > 100}. The content of a record that is not an event is also under {@code .data}. */
+    public EventAssertions withJq(String condition) {
+        return matching(events -> events.jq(condition));
+    }
+
+    /** Adds any other condition, such as {@code search -> search.source("/shop")}. */
     public EventAssertions matching(UnaryOperator<EventSearch> condition) {
         return new EventAssertions(condition.apply(search), pick);
     }
@@ -97,11 +108,15 @@ public final class EventAssertions {
         }
     }
 
-    /** Fails if a record matches now. */
+    /** Fails if a record matches now, or if a condition fails on a record that might match. */
     public void isEmpty() {
-        search.waiting(Duration.ZERO).first().ifPresent(match -> {
-            throw new AssertionError("expected no match for " + search + ", but found " + match.origin());
-        });
+        MatchPage page = search.waiting(Duration.ZERO).page(1, null);
+        if (!page.matches().isEmpty() || page.failures() != null) {
+            throw new AssertionError("expected no match for " + search + ", but "
+                    + (page.matches().isEmpty()
+                            ? page.failures()
+                            : "found " + page.matches().get(0).origin()));
+        }
     }
 
     private static EventAssertions of(EventSearch events) {

@@ -25,6 +25,8 @@ const rows = (hits, ifEmpty) => table(hits, {
   Actions: hit => button('Journey', () => explain(hit), `Journey of ${hit.origin}`),
 }, ifEmpty);
 
+const warning = failures => failures && faint(`Warning: ${failures.summary}`);
+
 export default function events(main, pageSignal) {
   const results = card();
   let requestAbort = new AbortController();
@@ -37,45 +39,49 @@ export default function events(main, pageSignal) {
     return {query: values(search), signal: requestAbort.signal};
   }
 
-  async function find() {
-    const {items, read, more, nearest} = await call('/api/events', nextRequest());
-    fill(results, rows(items.reverse(), `No match among the ${number(read)} records read.`),
-      more && faint('These are the newest. There may be more.'),
+  /** Shows the newest matches, or with a cursor the next older ones. */
+  async function find(query = values(search)) {
+    const {items, next, searched, failures, nearest} = await call('/api/events', {...nextRequest(), query});
+    fill(results, warning(failures), rows(items.reverse(), `No match. ${searched.summary}`),
+      next && button('Older matches', () => find({...query, cursor: next})),
       nearest.length > 0 && [el('h2', {}, 'The nearest'), rows(nearest)]);
   }
 
   async function tail() {
     const hits = [];
+    let failures;
     let renderScheduled = false;
     await stream('/api/events/tail', nextRequest(), line => {
       if (line.origin && hits.unshift(line) > MAX_TAIL_ROWS) hits.pop();
+      failures = line.failures ?? failures;
       if (renderScheduled) return;
       renderScheduled = true;
       const {signal} = requestAbort;
       setTimeout(() => {
         renderScheduled = false;
-        if (!signal.aborted) fill(results, el('h2', {}, 'Live, until the next search'), rows(hits, 'Waiting for events.'));
+        if (!signal.aborted) fill(results, el('h2', {}, 'Live, until the next search'), warning(failures), rows(hits, 'Waiting for events.'));
       }, 200);
     });
   }
 
   async function browse() {
     const options = nextRequest();
-    const {items} = await call('/api/events/groups', options);
+    const {items, searched, failures} = await call('/api/events/groups', options);
     const narrow = value => {
       search.elements[options.query.by].value = value;
       return find();
     };
-    fill(results, table(items, {
+    fill(results, warning(failures), table(items, {
       Value: group => group.value,
       Events: group => number(group.count),
       Latest: group => time(group.last),
       Actions: group => button('Show', () => narrow(group.value), `Show ${group.value}`),
-    }, 'No event has that attribute.'));
+    }, `No matching event with that attribute was found. ${searched.summary}`));
   }
 
   const search = form('Search', find, [
-    field('Since', 'since', '15m'), field('Type', 'type', '', 'order.*'), field('Id', 'id'), field('Source', 'source'),
+    field('Since', 'since', '15m'), field('Until', 'until', '', 'now'), field('Text in the data', 'text'),
+    field('Type', 'type', '', 'order.*'), field('Id', 'id'), field('Source', 'source'),
     field('Subject', 'subject'), field('Correlation', 'correlation'), field('Causation', 'causation'),
     field('jq condition', 'jq', '', '.data.total > 100'),
     choice('Browse by', 'by', ['type', 'source', 'subject', 'correlation', 'causation']),

@@ -65,11 +65,35 @@ class SeraiExtensionTest {
     }
 
     @Test
+    void aConditionThatFailsIsNotTakenForTheAbsenceOfAMatch(Serai bus) {
+        bus.publish(bus.event("a", Map.of("total", 5)));
+        EventAssertions failing =
+                assertThatEvents(bus).withJq(".data.total.net > 1").waiting(Duration.ZERO);
+
+        assertThatThrownBy(failing::isEmpty)
+                .isInstanceOf(AssertionError.class)
+                .hasMessageContaining("failed on 1 record");
+        assertThatThrownBy(failing::containsRecord).hasMessageContainingAll("failed on 1 record", "the engine local");
+        assertThatThrownBy(bus.find().jq(".data.total.net > 1")::first).hasMessageContaining("failed on 1 record");
+        assertThat(bus.find().jq("(.data.total.net > 1)?").first()).isEmpty();
+    }
+
+    @Test
     @Tag("slow")
     void itLooksBackThroughAPlainKafkaTopic() {
         KafkaServer kafka = KafkaServer.shared();
         String topic = kafka.createLog(3);
-        kafka.write(topic, "no event", Events.structured("1", "order.created", ""));
+        kafka.write(topic, "no event", Events.structured("1", "order.created", ""), "{\"order\":41}", "{\"order\":42}");
+        assertThat(assertThatEvents(kafka.uri(topic))
+                        .withJq(".data.order == 42")
+                        .containsRecord()
+                        .value())
+                .isEqualTo("{\"order\":42}");
+        assertThat(assertThatEvents(kafka.uri(topic))
+                        .withText("41")
+                        .containsRecord()
+                        .value())
+                .isEqualTo("{\"order\":41}");
         assertThat(assertThatEvents(kafka.uri(topic))
                         .since(Duration.ofMinutes(1))
                         .withKey("k")

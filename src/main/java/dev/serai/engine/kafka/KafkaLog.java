@@ -99,6 +99,12 @@ final class KafkaLog implements Log {
         return positions;
     }
 
+    /** A topic keeps its producers' times unless its {@code message.timestamp.type} is {@code LogAppendTime}. */
+    @Override
+    public boolean hasProducerTimes() {
+        return true;
+    }
+
     @Override
     public RecordBatch read(String partition, Position from, Position until, int maxRecords, int maxBytes) {
         return rangeReader.read(partition, from, until, maxRecords, maxBytes);

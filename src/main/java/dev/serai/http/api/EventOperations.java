@@ -33,16 +33,21 @@ final class EventOperations {
     private static final SortedSet<String> GROUP_BY =
             new TreeSet<>(List.of("type", "source", "subject", "correlation", "causation"));
 
-    private static final List<QueryParameter> WINDOW =
-            List.of(QueryParameter.time("since", "The start of the time range; 15m by default"), QueryParameter.ZONE);
-    private static final List<QueryParameter> CONDITIONS = Stream.concat(
+    private static final List<QueryParameter> WINDOW = List.of(
+            QueryParameter.time("since", "The start of the time range; by default 15 minutes before its end"),
+            QueryParameter.time("until", "The first time after the range; the end of the log by default"),
+            QueryParameter.ZONE);
+    static final List<QueryParameter> CONDITIONS = Stream.concat(
                     SearchQueryParser.ATTRIBUTES.entrySet().stream()
                             .map(entry -> QueryParameter.text(
                                     entry.getKey(),
                                     "The event's " + entry.getValue() + ". A trailing * makes a prefix")),
                     Stream.of(
                             QueryParameter.text("sql", "A CESQL expression"),
-                            QueryParameter.text("jq", "A jq condition"),
+                            QueryParameter.text(
+                                    "jq",
+                                    "A jq condition. The content of a record that is not an event is under .data"),
+                            QueryParameter.text("text", "Text that the data contains, in any case"),
                             QueryParameter.text(
                                     "filter",
                                     "The fields types, partition, filter and filters of a subscription, in YAML or JSON"),
@@ -78,6 +83,9 @@ final class EventOperations {
                                                 "limit",
                                                 "With all, how many of the newest matches to return, from 1 to "
                                                         + SearchQuery.MAX_HITS + "; 100 by default"),
+                                        QueryParameter.text(
+                                                "cursor",
+                                                "The value of next in the previous page, to get the next older matches. Repeat the conditions; the cursor keeps the time range"),
                                         QueryParameter.text(
                                                 "wait",
                                                 "How long to wait for a new event if nothing matches; at most "
@@ -169,12 +177,15 @@ final class EventOperations {
         LogSearch search = finder(call).search(query(call));
         AtomicLong lastHeartbeat = new AtomicLong(System.nanoTime());
         call.sendLine(JsonNodeFactory.instance.objectNode());
-        search.follow(hit -> call.sendLine(SearchJson.hit(hit)), () -> {
-            if (System.nanoTime() - lastHeartbeat.get() > HEARTBEAT_NANOS) {
-                lastHeartbeat.set(System.nanoTime());
-                call.sendLine(JsonNodeFactory.instance.objectNode());
-            }
-        });
+        search.follow(
+                hit -> call.sendLine(SearchJson.hit(hit)),
+                failures -> call.sendLine(SearchJson.failures(failures)),
+                () -> {
+                    if (System.nanoTime() - lastHeartbeat.get() > HEARTBEAT_NANOS) {
+                        lastHeartbeat.set(System.nanoTime());
+                        call.sendLine(JsonNodeFactory.instance.objectNode());
+                    }
+                });
     }
 
     private void groups(ApiCall call) {

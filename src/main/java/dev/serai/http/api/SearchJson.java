@@ -12,8 +12,14 @@ import dev.serai.event.Event;
 import dev.serai.event.StructuredFormat;
 import dev.serai.history.RunRecord;
 import dev.serai.json.JsonTrees;
+import dev.serai.search.ConditionFailures;
+import dev.serai.search.SearchCoverage;
+import dev.serai.search.SearchCursor;
 import dev.serai.search.SearchHit;
 import dev.serai.search.SearchResult;
+import dev.serai.search.SearchWording;
+import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 
 /** Renders the results of searches as the API returns them. The command line uses the same form when it searches an engine directly. */
@@ -34,10 +40,11 @@ public final class SearchJson {
     }
 
     public static ObjectNode result(SearchResult result) {
-        ObjectNode json = JsonNodeFactory.instance
-                .objectNode()
-                .put("read", result.recordsRead())
-                .put("more", result.truncated());
+        SearchCursor next = result.next();
+        ObjectNode json = coverage(result.coverage())
+                .put("read", result.coverage().recordsRead())
+                .put("more", result.coverage().end() != SearchCoverage.End.COMPLETE)
+                .put("next", next == null ? null : next.encode());
         json.putArray("items")
                 .addAll(result.hits().stream().map(SearchJson::hit).toList());
         ArrayNode nearest = json.putArray("nearest");
@@ -46,8 +53,39 @@ public final class SearchJson {
         return json;
     }
 
+    /** Returns an object whose only member is {@code failures}. */
+    public static ObjectNode failures(ConditionFailures failures) {
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        ArrayNode samples = json.putObject("failures")
+                .put("count", failures.count())
+                .put("summary", failures.describe("record"))
+                .putArray("samples");
+        failures.samples()
+                .forEach(sample ->
+                        samples.addObject().put("origin", sample.origin()).put("message", sample.message()));
+        return json;
+    }
+
+    /** Returns an object with the member {@code searched}, and with {@code failures} if there are any. */
+    private static ObjectNode coverage(SearchCoverage coverage) {
+        ObjectNode json =
+                coverage.failures().count() > 0 ? failures(coverage.failures()) : JsonNodeFactory.instance.objectNode();
+        ArrayNode engines = json.putObject("searched")
+                .put("summary", SearchWording.describe(coverage))
+                .put("since", coverage.range().since().toString())
+                .put("until", Objects.toString(coverage.range().until(), null))
+                .put("end", coverage.end().name().toLowerCase(Locale.ROOT))
+                .putArray("engines");
+        coverage.engines()
+                .forEach(engine -> engines.addObject()
+                        .put("name", engine.name())
+                        .put("partitions", engine.partitions())
+                        .put("producerTimes", engine.producerTimes()));
+        return json;
+    }
+
     static ObjectNode explanation(EventExplanation explanation) {
-        ObjectNode json = explanation.hit() == null ? JsonNodeFactory.instance.objectNode() : hit(explanation.hit());
+        ObjectNode json = explanation.hit() == null ? coverage(explanation.searched()) : hit(explanation.hit());
         ArrayNode subscriptions = json.putArray("subscriptions");
         explanation.subscriptions().forEach((name, outcome) -> {
             ObjectNode item = subscriptions
@@ -64,7 +102,7 @@ public final class SearchJson {
     }
 
     static ObjectNode groups(EventStatistics.Result<EventStatistics.Group> groups) {
-        ObjectNode json = JsonNodeFactory.instance.objectNode().put("more", groups.truncated());
+        ObjectNode json = coverage(groups.coverage()).put("more", groups.truncated());
         ArrayNode items = json.putArray("items");
         for (EventStatistics.Group group : groups.items()) {
             ObjectNode item = items.addObject()
@@ -77,7 +115,7 @@ public final class SearchJson {
     }
 
     static ObjectNode types(EventStatistics.Result<EventStatistics.TypeSummary> types) {
-        ObjectNode json = JsonNodeFactory.instance.objectNode().put("more", types.truncated());
+        ObjectNode json = coverage(types.coverage()).put("more", types.truncated());
         ArrayNode items = json.putArray("items");
         for (EventStatistics.TypeSummary type : types.items()) {
             EventStatistics.Group seen = type.seen();

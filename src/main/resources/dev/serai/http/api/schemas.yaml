@@ -182,10 +182,50 @@ SearchHit:
     storedAt: {$ref: '#/components/schemas/Time'}
     key: {type: string, description: The record's key.}
 
+SearchCoverage:
+  description: What a search has read.
+  type: object
+  required: [summary, since, until, end, engines]
+  properties:
+    summary: {type: string, description: 'The same in sentences, with how to search further.'}
+    since: {$ref: '#/components/schemas/Time'}
+    until: {type: [string, 'null'], format: date-time, description: Null for the end of the log.}
+    end:
+      description: Whether the whole range was read, the limit of matches was reached, or the search was cancelled or ran out of time.
+      enum: [complete, limit, interrupted]
+    engines:
+      type: array
+      items:
+        type: object
+        required: [name, partitions, producerTimes]
+        properties:
+          name: {type: string}
+          partitions: {$ref: '#/components/schemas/Count'}
+          producerTimes: {type: boolean, description: Whether a record's time may be one that its producer has chosen.}
+
+ConditionFailures:
+  description: The records that may or may not match, because a condition failed on them. Missing if there are none.
+  type: object
+  required: [count, summary, samples]
+  properties:
+    count: {$ref: '#/components/schemas/Count'}
+    summary: {type: string}
+    samples:
+      type: array
+      items:
+        type: object
+        required: [origin, message]
+        properties:
+          origin: {$ref: '#/components/schemas/Origin'}
+          message: {type: string}
+
 SearchResult:
   type: object
-  required: [read, more, items, nearest]
+  required: [read, more, next, searched, items, nearest]
   properties:
+    next: {type: [string, 'null'], description: The cursor for the next older matches. Null on the last page.}
+    searched: {$ref: '#/components/schemas/SearchCoverage'}
+    failures: {$ref: '#/components/schemas/ConditionFailures'}
     read: {$ref: '#/components/schemas/Count', description: How many records were tested.}
     more: {type: boolean, description: Whether the time window may hold more matches.}
     items:
@@ -205,6 +245,11 @@ TailLine:
   oneOf:
     - $ref: '#/components/schemas/SearchHit'
     - {type: object, maxProperties: 0, description: A heartbeat. The first line is always one.}
+    - type: object
+      description: The failures so far. It comes at most every ten seconds.
+      required: [failures]
+      properties:
+        failures: {$ref: '#/components/schemas/ConditionFailures'}
     - $ref: '#/components/schemas/ProblemLine'
 
 EventGroupList:
@@ -212,6 +257,8 @@ EventGroupList:
   required: [more, items]
   properties:
     more: {type: boolean, description: Whether events may have been left uncounted.}
+    searched: {$ref: '#/components/schemas/SearchCoverage'}
+    failures: {$ref: '#/components/schemas/ConditionFailures'}
     items:
       type: array
       items:
@@ -228,6 +275,8 @@ EventTypeSummaryList:
   required: [more, items]
   properties:
     more: {type: boolean, description: Whether events may have been left uncounted.}
+    searched: {$ref: '#/components/schemas/SearchCoverage'}
+    failures: {$ref: '#/components/schemas/ConditionFailures'}
     items:
       type: array
       items:
@@ -242,10 +291,11 @@ EventTypeSummaryList:
           schema: {$ref: '#/components/schemas/JsonSchema', description: 'The declared schema, or else that of a recent event''s data.'}
 
 EventExplanation:
-  description: If no engine has the event any longer, the explanation has only the outcomes from its run records.
+  description: If the event was not found, the explanation has searched and the outcomes from the event's run records.
   type: object
   required: [subscriptions]
   properties:
+    searched: {$ref: '#/components/schemas/SearchCoverage'}
     origin: {$ref: '#/components/schemas/Origin'}
     storedAt: {$ref: '#/components/schemas/Time'}
     key: {type: string, description: The record's key.}

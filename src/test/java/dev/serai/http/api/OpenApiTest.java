@@ -211,6 +211,7 @@ class OpenApiTest {
         assertThat(api.call("findEvents", "?type=order.*&limit=2", 200).get("items"))
                 .hasSize(2);
         assertThat(api.call("findEvents", "?id=absent", 200).get("nearest")).isNotEmpty();
+        api.call("findEvents", "?jq=.data.n.x&until=now&text=n", 200).required("failures");
         assertThat(api.call("groupEvents", "?by=type", 200).get("items")).hasSize(3);
         assertThat(api.call("summarizeEventTypes", "", 200).get("items")).hasSize(4);
         assertThat(api.call("explainEvent", "?id=2", 200).get("subscriptions")).hasSize(3);
