@@ -155,7 +155,7 @@ public record EventExplainer(EventFinder finder) {
             case PAUSED -> waiting("the subscription is paused" + backlog, run);
             case CIRCUIT_OPEN -> waiting("the circuit is open, because " + status.reason() + backlog, run);
             case WAITING -> waiting("the subscription is told to wait, because " + status.reason() + backlog, run);
-            case DELIVERING, BLOCKED ->
+            case DELIVERING, BLOCKED, FAILING, UNKNOWN ->
                 run != null && run.outcome() == Outcome.RETRYING
                         ? recorded(run)
                         : waiting(whyWaiting(status, location, backlog), null);

@@ -249,6 +249,7 @@ final class ResourceCommands {
                 List.of(
                         new TableColumn("PHASE", "/status/phase"),
                         new TableColumn("STATE", "/status/state"),
+                        new TableColumn("SINCE", "/status/since"),
                         new TableColumn("LAG", "/status/stream/lag"),
                         new TableColumn("SUBSCRIBER", "/spec/subscriber/uri"),
                         new TableColumn("REASON", "/status/reason"));

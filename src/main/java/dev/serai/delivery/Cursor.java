@@ -329,6 +329,7 @@ final class Cursor implements DeliverySource {
                 null,
                 origin(from),
                 null,
+                null,
                 SubscriptionFault.LOST,
                 detail,
                 null,

@@ -153,6 +153,7 @@ final class Delivery {
                 SubscriptionFault.place(partition, record.position),
                 origin(),
                 SafeText.of(requireNonNull(record.event()).getId(), SubscriptionFault.MAX_ID_LENGTH),
+                SafeText.of(record.event().getType(), SubscriptionFault.MAX_ID_LENGTH),
                 cause.reason().label(),
                 cause.detail(),
                 cause.status(),

@@ -97,12 +97,39 @@ public final class DeliveryService implements LiveSubscriptions {
 
     /** Returns the status of each of these subscriptions that the service has, by key. */
     public CompletableFuture<Map<String, SubscriptionStatus>> statuses(Collection<String> keys) {
-        return query(keys, SubscriptionDispatcher::progress).thenApply(progress -> {
+        return queryInTime(keys, SubscriptionDispatcher::progress).thenApply(progress -> {
+            Instant now = dependencies.clock().instant();
             Map<String, SubscriptionStatus> statuses = new HashMap<>();
             keys.forEach(key -> Optional.ofNullable(group.subscriptions.get(key))
-                    .ifPresent(shared -> statuses.put(key, status(shared, progress.getOrDefault(key, List.of())))));
+                    .ifPresent(shared -> statuses.put(
+                            key,
+                            status(
+                                    shared,
+                                    now,
+                                    progress.isPresent(),
+                                    progress.orElse(Map.of()).getOrDefault(key, List.of())))));
             return statuses;
         });
+    }
+
+    /**
+     * Returns the condition of every subscription, by key. It costs the loops much less than {@link #statuses}. Call it every few seconds, so
+     * that failing and hanging subscribers are noticed. Blocks.
+     */
+    public Map<String, SubscriptionCondition> observe() {
+        Map<String, SharedSubscription> all = group.subscriptions.all();
+        Optional<Map<String, List<String>>> limits =
+                loops.get(0).join(queryInTime(all.keySet(), SubscriptionDispatcher::limitReached));
+        Map<String, List<String>> reached = limits.orElse(Map.of());
+        Instant now = dependencies.clock().instant();
+        Map<String, SubscriptionCondition> conditions = new HashMap<>();
+        all.forEach((key, shared) -> {
+            if (shared.target() != null && !shared.isRemoved()) {
+                List<String> limit = reached.get(key);
+                conditions.put(key, shared.observe(now, limit == null ? null : limit.get(0), limits.isPresent()));
+            }
+        });
+        return conditions;
     }
 
     /** Returns the status of the check that dead-letters malformed records. */
@@ -159,6 +186,14 @@ public final class DeliveryService implements LiveSubscriptions {
         return positions;
     }
 
+    /** Works like {@link #query}. The result is empty if a loop has not answered in time. */
+    private <T> CompletableFuture<Optional<Map<String, List<T>>>> queryInTime(
+            Collection<String> keys, Function<SubscriptionDispatcher, @Nullable T> question) {
+        return this.<T>query(keys, question)
+                .thenApply(Optional::of)
+                .completeOnTimeout(Optional.empty(), QUERY_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+    }
+
     /** Asks every shard on its loop, and returns the answers that are not null, by subscription key. */
     private <T> CompletableFuture<Map<String, List<T>>> query(
             Collection<String> keys, Function<SubscriptionDispatcher, @Nullable T> question) {
@@ -179,7 +214,7 @@ public final class DeliveryService implements LiveSubscriptions {
     }
 
     private static SubscriptionStatus status(
-            SharedSubscription shared, List<SubscriptionDispatcher.Progress> ofShards) {
+            SharedSubscription shared, Instant now, boolean answered, List<SubscriptionDispatcher.Progress> ofShards) {
         Map<String, Map<String, Position>> positions = new HashMap<>();
         ofShards.forEach(progress -> progress.positions()
                 .forEach((engine, byPartition) -> positions
@@ -188,14 +223,16 @@ public final class DeliveryService implements LiveSubscriptions {
         OptionalLong oldest = ofShards.stream()
                 .flatMapToLong(progress -> progress.oldestStoredAt().stream())
                 .min();
-        String limitReached = ofShards.stream().anyMatch(SubscriptionDispatcher.Progress::busy)
-                ? null
-                : ofShards.stream()
-                        .flatMap(progress -> Stream.ofNullable(progress.limitReached()))
-                        .findAny()
-                        .orElse(null);
+        String limitReached = ofShards.stream()
+                .flatMap(progress -> Stream.ofNullable(progress.limitReached()))
+                .findAny()
+                .orElse(null);
         return shared.status(
-                oldest.isEmpty() ? null : Instant.ofEpochMilli(oldest.getAsLong()), positions, limitReached);
+                now,
+                limitReached,
+                answered,
+                oldest.isEmpty() ? null : Instant.ofEpochMilli(oldest.getAsLong()),
+                positions);
     }
 
     /** Each group has its own guards, so that a late failure of a stopped group does not restart the next one. */

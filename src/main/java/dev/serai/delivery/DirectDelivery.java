@@ -98,7 +98,7 @@ public final class DirectDelivery {
                     + held.get()
                             .context
                             .shared
-                            .status(null, Map.of(), null)
+                            .observe(shard.context.clock().instant(), null, true)
                             .state()
                             .label() + ")");
         } else if (loop.nanoTime() - deadline >= 0) {

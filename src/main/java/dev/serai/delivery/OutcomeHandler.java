@@ -1,9 +1,12 @@
 package dev.serai.delivery;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.serai.deadletter.DeadLetter;
 import dev.serai.deadletter.Failure;
 import dev.serai.delivery.policy.RetryDecision;
 import dev.serai.history.Outcome;
+import dev.serai.json.SafeText;
 import dev.serai.subscriber.Reply;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +35,9 @@ final class OutcomeHandler {
     RetryDecision onReply(@Nullable Delivery delivery, SubscriberRequest request, Reply reply) {
         shard.loop().assertCurrentThread();
         end(request);
+        if (reply.isFailedAttempt()) {
+            shared.recordFailure(reply.detail(), shard.clock().instant());
+        }
         long sequence = request.sequence;
         long now = shard.turns().now();
         context.latencies.attempts().record(now - request.startedAt);
@@ -49,15 +55,18 @@ final class OutcomeHandler {
                 && decision instanceof RetryDecision.Halt halt
                 && delivery.source.halt(delivery, halt.failure(), shard.clock().instant())) {
             LOG.error(
-                    "{}: halted at {}, because {}. Resume the subscription, or skip that event.",
+                    "{}: halted at {}, the event {} of type {}, because {}. Resume the subscription, or skip that event.",
                     context,
                     delivery.origin(),
+                    SafeText.quote(requireNonNull(delivery.record.event()).getId()),
+                    SafeText.quote(delivery.record.event().getType()),
                     halt.failure().detail());
         }
         return decision;
     }
 
     RetryDecision onWebhookFailure(Delivery delivery, SubscriberRequest request, Reply reply) {
+        shared.recordFailure(reply.fromWebhook().detail(), shard.clock().instant());
         return shared.evaluate(
                 shard.index(),
                 reply,
@@ -120,6 +129,10 @@ final class OutcomeHandler {
     void onDeadLetterStored(Delivery delivery, DeadLetter letter) {
         shared.setDeadLetterFailure(null);
         Failure failure = letter.failure();
+        if (delivery.failedAttempts() == 0) {
+            // The event has failed without a reply, as in its filter or its mutation.
+            shared.recordFailure(failure.reason().label() + ": " + failure.detail(), letter.time());
+        }
         LOG.warn(
                 "{}: dead-lettered {} ({}): {}",
                 context,

@@ -55,6 +55,7 @@ final class SharedSubscription {
     /** For each shard that delivers the subscription, a task that makes that shard look for attempts to start. */
     private final @Nullable Runnable[] wakers;
 
+    private ConditionTracker tracker = new ConditionTracker();
     private @Nullable RetryEvaluator evaluator;
 
     private long requests;
@@ -91,6 +92,7 @@ final class SharedSubscription {
         DeliveryTarget before = target;
         if (before != null && !before.subscription().subscriber().equals(subscription.subscriber())) {
             availability = Availability.UNKNOWN;
+            forgetAttempts();
         }
         target = next;
         evaluator = requireNonNullElseGet(
@@ -119,6 +121,7 @@ final class SharedSubscription {
         if (!saved.equals(state.savedIn(engine))) {
             if (state.apply(engine, saved) && evaluator != null) {
                 evaluator.reset();
+                forgetAttempts();
             }
             stateVersion++;
             publishState();
@@ -137,6 +140,9 @@ final class SharedSubscription {
         synchronized (failed) {
             state.inheritFrom(failed.state);
             requests = failed.requests;
+            tracker = failed.tracker;
+            // The failed object may still get replies, under its own lock.
+            failed.tracker = new ConditionTracker();
         }
         IntStream.range(0, counts.length()).forEach(i -> counts.set(i, failed.counts.get(i)));
     }
@@ -271,6 +277,11 @@ final class SharedSubscription {
         counts.incrementAndGet(outcome.code);
     }
 
+    /** Notes a failed attempt for the status. */
+    synchronized void recordFailure(String detail, Instant time) {
+        tracker.recordFailure(detail, time);
+    }
+
     /** Returns why dead letters cannot be stored, or null if the last one was stored. */
     @Nullable
     String deadLetterFailure() {
@@ -281,23 +292,61 @@ final class SharedSubscription {
         deadLetterFailure = reason;
     }
 
-    /** The arguments are what the shards know. {@code limitReached} says which limit of the bus keeps the subscription waiting, if one does. */
-    synchronized SubscriptionStatus status(
-            @Nullable Instant oldest, Map<String, Map<String, Position>> positions, @Nullable String limitReached) {
-        SubscriptionStatus.State current = currentState();
-        String reason = switch (current) {
-            case HALTED -> requireNonNull(state.fault()).detail();
-            case CIRCUIT_OPEN, WAITING -> requireNonNull(evaluator).lastFailure();
-            case BLOCKED -> "a dead letter cannot be stored: " + deadLetterFailure;
-            case PAUSED, DELIVERING -> null;
-        };
-        if (current == SubscriptionStatus.State.DELIVERING && limitReached != null) {
-            current = SubscriptionStatus.State.WAITING;
-            reason = limitReached;
+    /**
+     * Returns the present state. Call it every few seconds, because it finds failing and hanging attempts by comparing the counters over time.
+     *
+     * @param limitReached which limit of the bus keeps the subscription waiting on some shard, or null
+     * @param shardsAnswered false if a loop has not answered
+     */
+    synchronized SubscriptionCondition observe(Instant time, @Nullable String limitReached, boolean shardsAnswered) {
+        long now = nanoTime.getAsLong();
+        tracker.observe(now, counts.get(Outcome.DELIVERED.code), requests, permits.inFlight());
+        // A state that a user must undo is reported before one that ends by itself.
+        SubscriptionFault fault = stopped ? state.fault() : null;
+        if (fault != null && fault.halts()) {
+            return tracker.halted(fault);
         }
+        if (stopped && state.isPaused()) {
+            return tracker.update(SubscriptionStatus.State.PAUSED, null, time);
+        }
+        if (!shardsAnswered) {
+            return tracker.update(SubscriptionStatus.State.UNKNOWN, "a delivery loop does not answer", time);
+        }
+        if (evaluator != null && evaluator.isHeld()) {
+            return tracker.update(
+                    evaluator.isCircuitOpen()
+                            ? SubscriptionStatus.State.CIRCUIT_OPEN
+                            : SubscriptionStatus.State.WAITING,
+                    evaluator.lastFailure(),
+                    time);
+        }
+        if (deadLetterFailure != null) {
+            return tracker.update(
+                    SubscriptionStatus.State.BLOCKED, "a dead letter cannot be stored: " + deadLetterFailure, time);
+        }
+        DeliveryTarget current = target;
+        String failing = current == null
+                ? null
+                : tracker.whyFailing(now, current.subscription().subscriber().timeout());
+        if (failing != null) {
+            return tracker.update(SubscriptionStatus.State.FAILING, failing, time);
+        }
+        return limitReached != null && permits.inFlight() == 0
+                ? tracker.update(SubscriptionStatus.State.WAITING, limitReached, time)
+                : tracker.update(SubscriptionStatus.State.DELIVERING, null, time);
+    }
+
+    /** The arguments are what the shards know. */
+    synchronized SubscriptionStatus status(
+            Instant time,
+            @Nullable String limitReached,
+            boolean shardsAnswered,
+            @Nullable Instant oldest,
+            Map<String, Map<String, Position>> positions) {
         Map<Outcome, Long> byOutcome = new EnumMap<>(Outcome.class);
         Stream.of(Outcome.values()).forEach(outcome -> byOutcome.put(outcome, counts.get(outcome.code)));
-        return new SubscriptionStatus(current, reason, state.fault(), byOutcome, requests, oldest, positions);
+        return new SubscriptionStatus(
+                observe(time, limitReached, shardsAnswered), state.fault(), byOutcome, requests, oldest, positions);
     }
 
     @Override
@@ -308,19 +357,8 @@ final class SharedSubscription {
                 : current.subscription().toString();
     }
 
-    /** A state that a user must undo is reported before one that ends by itself. */
-    private SubscriptionStatus.State currentState() {
-        SubscriptionFault fault = state.fault();
-        if (fault != null && fault.halts()) {
-            return SubscriptionStatus.State.HALTED;
-        }
-        if (state.isPaused()) {
-            return SubscriptionStatus.State.PAUSED;
-        }
-        if (evaluator != null && evaluator.isHeld()) {
-            return evaluator.isCircuitOpen() ? SubscriptionStatus.State.CIRCUIT_OPEN : SubscriptionStatus.State.WAITING;
-        }
-        return deadLetterFailure != null ? SubscriptionStatus.State.BLOCKED : SubscriptionStatus.State.DELIVERING;
+    private void forgetAttempts() {
+        tracker.reset(nanoTime.getAsLong(), counts.get(Outcome.DELIVERED.code));
     }
 
     /** Updates the fields that the shards read without the lock, and wakes every shard. */

@@ -2,6 +2,7 @@ package dev.serai.delivery;
 
 import dev.serai.state.SubscriptionStateStore;
 import dev.serai.subscriber.DeliveryTarget;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -47,6 +48,11 @@ final class SharedSubscriptions {
     @Nullable
     SharedSubscription get(String key) {
         return byKey.get(key);
+    }
+
+    /** Returns a live view of all subscriptions, by key. */
+    Map<String, SharedSubscription> all() {
+        return Collections.unmodifiableMap(byKey);
     }
 
     /** Returns a subscription, and keeps it until the shard clears its waker. Returns null if there is none with this key. */

@@ -26,13 +26,12 @@ final class SubscriptionDispatcher {
      *
      * @param oldestStoredAt when the oldest unsettled event was stored, in milliseconds since 1970
      * @param positions the oldest unsettled positions, by engine and partition
-     * @param busy whether an event is being delivered
      * @param limitReached which limit keeps events waiting, or null if none does
      */
     record Progress(
             OptionalLong oldestStoredAt,
             Map<String, Map<String, Position>> positions,
-            boolean busy,
+
             @Nullable String limitReached) {}
 
     final SubscriptionContext context;
@@ -127,11 +126,12 @@ final class SubscriptionDispatcher {
                         .flatMapToLong(cursor -> new CursorProgress(cursor).oldestStoredAt().stream())
                         .min(),
                 positions,
-                queue.requestsInFlight > 0,
                 limitReached());
     }
 
-    private @Nullable String limitReached() {
+    /** Returns which limit keeps events waiting, or null if none does. */
+    @Nullable
+    String limitReached() {
         ResourceAccounts accounts = queue.accounts;
         String setting = accounts.connections.isWaiting()
                 ? "connections"
@@ -139,7 +139,8 @@ final class SubscriptionDispatcher {
         if (setting != null) {
             return "other subscriptions have taken what serai.limits.delivery-" + setting + " allows";
         }
-        return queue.toSend.isEmpty()
+        return queue.detachedCursors > 0
+                        && queue.toSend.isEmpty()
                         && cursors.stream()
                                 .anyMatch(cursor -> !cursor.isAttached()
                                         && cursor.deferred() != null

@@ -11,32 +11,48 @@ import org.jspecify.annotations.Nullable;
 /**
  * The status of one subscription on this instance.
  *
- * @param reason why the subscriber, a limit or the dead-letter queue has caused the state, or null for any other state
  * @param counts the outcomes since the bus started; {@link Outcome#RETRYING} counts the failed attempts that were retried
  * @param requests the number of requests since the bus started
  * @param oldest when the oldest unsettled event was stored, or null if there is none or it has not been read yet
  * @param positions the checkpoints in the partitions that this instance owns, by engine and partition
  */
 public record SubscriptionStatus(
-        SubscriptionStatus.State state,
-        @Nullable String reason,
+        SubscriptionCondition condition,
         @Nullable SubscriptionFault fault,
         Map<Outcome, Long> counts,
         long requests,
         @Nullable Instant oldest,
         Map<String, Map<String, Position>> positions) {
+    /** Of the states of several instances, the one that comes first here stands for the bus. */
     public enum State {
-        DELIVERING,
-        PAUSED,
         HALTED,
+        PAUSED,
         CIRCUIT_OPEN,
+
+        /** A dead letter cannot be stored. */
+        BLOCKED,
+
+        /** Most recent attempts have failed, or the subscriber has stopped answering. */
+        FAILING,
+
         /** The subscriber has answered with Retry-After, its handler is not attached, or a limit of the bus is reached. */
         WAITING,
-        /** A dead letter cannot be stored. */
-        BLOCKED;
+
+        /** There is no evidence for any other state. */
+        UNKNOWN,
+
+        DELIVERING;
 
         public String label() {
             return name().toLowerCase(Locale.ROOT).replace('_', '-');
         }
+    }
+
+    public State state() {
+        return condition.state();
+    }
+
+    public @Nullable String reason() {
+        return condition.reason();
     }
 }

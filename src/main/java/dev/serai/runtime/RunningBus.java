@@ -84,6 +84,14 @@ public final class RunningBus implements AutoCloseable {
                 .threads(Executors.newSingleThreadScheduledExecutor(Threads.named("serai-health")))
                 .scheduleWithFixedDelay(
                         environment.failures().guard("the health monitor", health::observe), 1, 1, TimeUnit.SECONDS);
+        environment
+                .closeables()
+                .threads(Executors.newSingleThreadScheduledExecutor(Threads.named("serai-status")))
+                .scheduleWithFixedDelay(
+                        environment.failures().guard("the status task", components.delivery::observe),
+                        0,
+                        2,
+                        TimeUnit.SECONDS);
     }
 
     public Settings settings() {

@@ -12,12 +12,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param place the partition and position of the event that halted the subscription, or null if the subscription continues
  * @param eventId the start of that event's id, or null if the id is not known
+ * @param eventType the start of that event's type, or null if the type is not known
  * @param reason the reason that a dead letter would have, or {@link #LOST}
  */
 public record SubscriptionFault(
         @Nullable String place,
         String origin,
         @Nullable String eventId,
+        @Nullable String eventType,
         String reason,
         String detail,
         @Nullable Integer status,
@@ -36,6 +38,7 @@ public record SubscriptionFault(
                 json.path("place").textValue(),
                 json.path("origin").asText(),
                 json.path("eventId").textValue(),
+                json.path("eventType").textValue(),
                 json.path("reason").asText(),
                 json.path("detail").asText(),
                 json.hasNonNull("status") ? json.path("status").asInt() : null,
@@ -52,6 +55,12 @@ public record SubscriptionFault(
                 && (event.equals(origin) || SafeText.of(event, MAX_ID_LENGTH).equals(eventId));
     }
 
+    /** Describes a halt for a user, with its event. */
+    public String describeHalt() {
+        return detail + ", at the event " + (eventId == null ? origin : SafeText.quote(eventId))
+                + (eventType == null ? "" : " of type " + SafeText.quote(eventType));
+    }
+
     void write(ObjectNode json) {
         json.put("place", place)
                 .put("origin", origin)
@@ -60,5 +69,8 @@ public record SubscriptionFault(
                 .put("detail", detail)
                 .put("status", status)
                 .put("time", time.toString());
+        if (eventType != null) {
+            json.put("eventType", eventType);
+        }
     }
 }

@@ -136,8 +136,25 @@ public record Reply(
         return kind == Kind.UNAVAILABLE;
     }
 
+    /**
+     * Returns whether the status is one that a subscriber gives to every event while a credential, an address or a deployment is wrong: a
+     * redirect, 401, 403, 404, 405, 408, 421 or 425. It may also be meant for this event alone.
+     */
+    public boolean suggestsMisconfiguration() {
+        return kind == Kind.REFUSED
+                && switch (status) {
+                    case 401, 403, 404, 405, 408, 421, 425 -> true;
+                    default -> status >= 300 && status < 400;
+                };
+    }
+
     /** Returns whether the reply counts towards opening the circuit breaker. */
     public boolean countsAsFailure() {
-        return kind == Kind.UNAVAILABLE || kind == Kind.ERROR;
+        return kind == Kind.UNAVAILABLE || kind == Kind.ERROR || suggestsMisconfiguration();
+    }
+
+    /** Returns whether an attempt was made and has failed. */
+    public boolean isFailedAttempt() {
+        return kind != Kind.ACCEPTED && kind != Kind.SKIPPED && kind != Kind.NO_HANDLER;
     }
 }

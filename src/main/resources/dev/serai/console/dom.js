@@ -22,7 +22,7 @@ export const time = iso => iso ? new Date(iso).toLocaleString(undefined, {dateSt
 const TONES = {
   good: ['delivering', 'delivered', 'declared'],
   warn: ['paused', 'waiting', 'retrying', 'circuit-open', 'skipped'],
-  bad: ['halted', 'blocked', 'dead-lettered'],
+  bad: ['halted', 'failing', 'blocked', 'dead-lettered'],
 };
 export const badge = word =>
   el('span', {className: `badge ${Object.keys(TONES).find(tone => TONES[tone].includes(word)) ?? ''}`}, word);

@@ -1,5 +1,5 @@
 import {call, poll, SUBSCRIPTIONS} from './api.js';
-import {badge, card, el, fill, guarded, number, table} from './dom.js';
+import {badge, card, el, fill, guarded, number, table, time} from './dom.js';
 
 const MAX_SAMPLES = 60;
 const samples = [];
@@ -47,6 +47,7 @@ export default function overview(main, signal) {
     fill(attention, el('h2', {}, 'Needs attention'), table(unhealthy, {
       Subscription: item => item.metadata.name,
       State: ({status}) => badge(status.state ?? status.phase),
+      Since: ({status}) => time(status.since),
       Behind: ({status}) => number(status.stream?.lag),
       Why: ({status}) => status.reason ?? status.stream?.fault?.detail,
     }, 'Every subscription is delivering.'));

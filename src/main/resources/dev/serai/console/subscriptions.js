@@ -1,5 +1,5 @@
 import {call, poll, SUBSCRIPTIONS} from './api.js';
-import {actions, badge, button, card, dialog, faint, field, fill, form, guarded, json, notify, number, table} from './dom.js';
+import {actions, badge, button, card, dialog, faint, field, fill, form, guarded, json, notify, number, table, time} from './dom.js';
 
 export default function subscriptions(main, signal) {
   const list = card();
@@ -35,6 +35,7 @@ export default function subscriptions(main, signal) {
     fill(list, table(items, {
       Name: item => item.metadata.name,
       State: ({status}) => badge(status.state ?? status.phase),
+      Since: ({status}) => time(status.since),
       Behind: ({status}) => number(status.stream?.lag),
       Delivered: ({status}) => number(status.counts?.delivered),
       Subscriber: item => item.spec.subscriber?.uri,

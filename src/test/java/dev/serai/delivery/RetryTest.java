@@ -226,4 +226,40 @@ class RetryTest {
                 .isEqualTo("main:0:7");
         assertThat(bus.unsettled(0)).isZero();
     }
+
+    @ParameterizedTest
+    @CsvSource({
+        "302, 100, 0",
+        "401, 100, 0",
+        "403, 100, 0",
+        "404, 100, 0",
+        "405, 100, 0",
+        "408, 100, 0",
+        "421, 100, 0",
+        "425, 100, 0",
+        "401, 1, 3",
+        "400, 100, 300"
+    })
+    void aSubscriberThatRefusesEverythingForTwoMinutesOpensTheCircuit(int status, int keys, int deadLetters) {
+        Simulation bus = bus(DEFAULT_POLICY);
+        bus.script = (subscription, event) -> bus.time.elapsed().toMinutes() < 2 ? status(status) : Reply.ACCEPTED;
+        bus.appendForAll(300, keys);
+        bus.runFor(Duration.ofMinutes(3));
+
+        assertThat(bus.deadLetters).hasSize(deadLetters);
+        assertThat(bus.unsettled(0)).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 50})
+    void anEventThatAloneGets404BecomesADeadLetterAlsoAfterAnIncident(int events) {
+        Simulation bus = bus(DEFAULT_POLICY);
+        bus.script = (subscription, event) ->
+                event == 0 || bus.time.elapsed().toMinutes() < 2 ? status(404) : Reply.ACCEPTED;
+        bus.appendForAll(events, events);
+        bus.runFor(Duration.ofMinutes(3));
+
+        assertThat(bus.deadLetters).extracting(DeadLetter::origin).containsExactly("main:0:0");
+        assertThat(bus.unsettled(0)).isZero();
+    }
 }

@@ -16,6 +16,7 @@ import dev.serai.testing.Yamls;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -214,6 +215,13 @@ abstract class EngineContract {
         }
         try (TestBus bus = TestBus.ready(folder, resources)) {
             assertThat(bus.status("s").get("state").asText()).isEqualTo("halted");
+            assertThat(bus.status("s").get("reason").asText())
+                    .startsWith("the subscriber answered 500, at the event '1' of type '");
+            assertThat(bus.status("s").at("/lastError/detail").asText()).isEqualTo("the subscriber answered 500");
+            assertThat(Instant.parse(bus.status("s").get("since").asText()))
+                    .isEqualTo(Instant.parse(
+                                    bus.status("s").at("/stream/fault/time").asText())
+                            .truncatedTo(ChronoUnit.SECONDS));
             assertThat(bus.status("p").get("state").asText()).isEqualTo("paused");
             assertThat(subscriber.calls()).hasSize(4);
 

@@ -62,6 +62,11 @@ public final class ConcurrencyPermits {
         return shared;
     }
 
+    /** Returns the number of permits that are taken. */
+    public int inFlight() {
+        return inFlight;
+    }
+
     /** Takes a permit, or notes that the shard waits. */
     public boolean tryAcquire(int index, long now) {
         if (!shared) {

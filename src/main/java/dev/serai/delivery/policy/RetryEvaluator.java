@@ -150,7 +150,7 @@ public final class RetryEvaluator {
         } else if (reply.kind() == Reply.Kind.UNENCODABLE) {
             breaker.cancelRequest(sequence);
         } else if (reply.countsAsFailure()) {
-            breaker.recordFailure(sequence, reply.isUnavailable(), now);
+            breaker.recordFailure(sequence, showsOutage(reply), now);
         } else {
             breaker.close();
         }
@@ -165,6 +165,14 @@ public final class RetryEvaluator {
         } else if (wasOpen && !breaker.isOpen()) {
             LOG.info("{}: the subscriber is available again", subscription);
         }
+    }
+
+    /**
+     * A status such as 404 may be one event's fault, so it uses up attempts while the circuit is closed. An open circuit shows that
+     * the subscriber refuses everything, and the probes must then not turn one event after another into a dead letter.
+     */
+    private boolean showsOutage(Reply reply) {
+        return reply.isUnavailable() || (reply.suggestsMisconfiguration() && breaker.isOpen());
     }
 
     private boolean shouldRetry(Reply reply, AttemptCounts counts) {
@@ -189,7 +197,7 @@ public final class RetryEvaluator {
 
     /** Adds a failed attempt to the counts, and describes it as a dead letter would. */
     private Failure countFailure(AttemptCounts counts, Reply reply, long now) {
-        if (!reply.isUnavailable()) {
+        if (!showsOutage(reply)) {
             counts.counted++;
         } else if (breaker.countsAgainstEvent(counts, now)) {
             // The first failure was not counted, because it might have been an outage. It was none, so it counts now.

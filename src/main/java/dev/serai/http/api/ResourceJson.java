@@ -12,6 +12,7 @@ import dev.serai.admission.HealthChecker;
 import dev.serai.config.compile.Subscription;
 import dev.serai.config.model.Metadata;
 import dev.serai.config.parse.ResourceFiles;
+import dev.serai.delivery.SubscriptionCondition;
 import dev.serai.delivery.SubscriptionStatus;
 import dev.serai.health.Health;
 import dev.serai.state.LossLog;
@@ -174,11 +175,28 @@ final class ResourceJson {
         if (registered != null) {
             json.put("observedGeneration", registered.equals(report.subscription()) ? generation : generation - 1);
         }
-        json.put("state", status.state().label());
-        Optional.ofNullable(status.reason()).ifPresent(reason -> json.put("reason", reason));
+        putCondition(json, status.condition(), status.fault());
         json.set("stream", stream(report, status.fault(), now));
         ObjectNode counts = json.putObject("counts");
         status.counts().forEach((outcome, count) -> counts.put(outcome.label(), count));
+        return json;
+    }
+
+    private static ObjectNode putCondition(
+            ObjectNode json, SubscriptionCondition condition, @Nullable SubscriptionFault fault) {
+        json.put("state", condition.state().label())
+                .put("since", condition.since().toString());
+        if (condition.state() == SubscriptionStatus.State.HALTED && fault != null && fault.halts()) {
+            json.put("reason", fault.describeHalt());
+        } else if (condition.reason() != null) {
+            json.put("reason", condition.reason());
+        }
+        SubscriptionCondition.LastError error = condition.lastError();
+        if (error != null) {
+            json.putObject("lastError")
+                    .put("detail", error.detail())
+                    .put("time", error.time().toString());
+        }
         return json;
     }
 
@@ -204,6 +222,7 @@ final class ResourceJson {
                     .put("detail", fault.detail())
                     .put("instance", fault.origin())
                     .put("eventId", fault.eventId())
+                    .put("eventType", fault.eventType())
                     .put("time", fault.time().toString());
         }
         return json;

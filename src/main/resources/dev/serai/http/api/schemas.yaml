@@ -560,8 +560,10 @@ SubscriptionStatus:
   properties:
     phase: {enum: [active, inactive]}
     observedGeneration: {type: integer, description: The generation that every engine has registered.}
-    state: {enum: [delivering, paused, halted, circuit-open, waiting, blocked]}
+    state: {enum: [halted, paused, circuit-open, blocked, failing, waiting, unknown, delivering]}
+    since: {$ref: '#/components/schemas/Time', description: When the state began.}
     reason: {type: string}
+    lastError: {$ref: '#/components/schemas/LastError'}
     stream: {$ref: '#/components/schemas/StreamStatus'}
     counts:
       description: The number of events by outcome, on this instance since it started.
@@ -569,6 +571,14 @@ SubscriptionStatus:
       propertyNames: {$ref: '#/components/schemas/Outcome'}
       additionalProperties: {$ref: '#/components/schemas/Count'}
     abandoned: {$ref: '#/components/schemas/AbandonedBacklogs'}
+
+LastError:
+  description: The latest failed attempt since the start, whatever the state is now.
+  type: object
+  required: [detail, time]
+  properties:
+    detail: {type: string}
+    time: {$ref: '#/components/schemas/Time'}
 
 StreamStatus:
   type: object
@@ -589,7 +599,7 @@ StreamStatus:
     fault:
       description: Why the subscription has halted or has lost events, as problem details.
       type: object
-      required: [type, title, status, detail, instance, eventId, time]
+      required: [type, title, status, detail, instance, eventId, eventType, time]
       properties:
         type: {type: string, format: uri}
         title: {type: string}
@@ -597,6 +607,7 @@ StreamStatus:
         detail: {type: string}
         instance: {$ref: '#/components/schemas/Origin'}
         eventId: {type: [string, 'null']}
+        eventType: {type: [string, 'null']}
         time: {$ref: '#/components/schemas/Time'}
 
 AbandonedBacklogs:
