@@ -13,7 +13,6 @@ import dev.serai.config.model.Resource;
 import dev.serai.config.parse.ResourceFiles;
 import dev.serai.config.store.ConfigurationStore;
 import dev.serai.json.JsonTrees;
-import dev.serai.state.LossLog;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -99,12 +98,8 @@ record ResourceReporter(AdminContext bus, String kind) {
 
     private ResourceStatus engineStatus(AdminContext.OpenEngine open) {
         String name = open.engine().name();
-        Optional<ResourceStatus.EngineFaults> faults = bus.ask(
-                        open,
-                        () -> new ResourceStatus.EngineFaults(
-                                new LossLog(name, open.log()).recent(bus.clock().instant()),
-                                open.log().replicationWarnings()))
-                .join();
+        Optional<ResourceStatus.EngineFaults> faults =
+                ResourceStatus.EngineFaults.ask(bus, open).join();
         return new ResourceStatus.Engine(
                 requireNonNull(bus.healthSnapshot().engines().get(name)), faults.orElse(null));
     }

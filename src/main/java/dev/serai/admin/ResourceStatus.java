@@ -5,6 +5,8 @@ import dev.serai.health.Health;
 import dev.serai.state.LossLog;
 import dev.serai.state.SubscriptionFault;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The state of a resource in the running bus. {@code health} is null until a health check of the resource has ended. */
@@ -20,7 +22,17 @@ public sealed interface ResourceStatus {
      */
     record Engine(Health health, @Nullable EngineFaults faults) implements ResourceStatus {}
 
-    record EngineFaults(List<LossLog.Loss> losses, List<String> replicationWarnings) {}
+    record EngineFaults(List<LossLog.Loss> losses, List<String> replicationWarnings) {
+        /** The result is empty if the engine does not answer. */
+        public static CompletableFuture<Optional<EngineFaults>> ask(AdminContext bus, AdminContext.OpenEngine open) {
+            return bus.ask(
+                    open,
+                    () -> new EngineFaults(
+                            new LossLog(open.engine().name(), open.log())
+                                    .recent(bus.clock().instant()),
+                            open.log().replicationWarnings()));
+        }
+    }
 
     record Feed(Health health) implements ResourceStatus {}
 

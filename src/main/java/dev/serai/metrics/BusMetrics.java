@@ -26,7 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
@@ -34,8 +34,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects the metrics of one instance of a bus. Thread-safe. */
 public final class BusMetrics {
-    /** How long a collection waits for a server, which is well within Prometheus's default scrape time-out of 10 seconds. */
-    static final Duration QUERY_TIMEOUT = Duration.ofSeconds(3);
 
     private final AdminContext bus;
     private final PublishCounters counters;
@@ -44,18 +42,17 @@ public final class BusMetrics {
     private final TimedQuery<DeadLetterQueue.Backlog> deadLetters;
     private final List<Usage> watched = new CopyOnWriteArrayList<>();
 
-    /** The tasks of {@code workers} may block. */
     public BusMetrics(
             AdminContext bus,
             PublishCounters counters,
             LongSupplier validationWarnings,
-            BooleanSupplier resourcesStale,
-            Executor workers) {
+            BooleanSupplier resourcesStale) {
         this.bus = bus;
         this.counters = counters;
         this.validationWarnings = validationWarnings;
         this.resourcesStale = resourcesStale;
-        this.deadLetters = new TimedQuery<>(() -> bus.deadLetters().backlog(), workers, QUERY_TIMEOUT);
+        this.deadLetters =
+                new TimedQuery<>(() -> bus.deadLetters().backlog(), bus.workers(), AdminContext.STATUS_TIMEOUT);
     }
 
     /** Adds a limit of a part that opens after the bus, such as the HTTP listener. */
@@ -79,16 +76,18 @@ public final class BusMetrics {
 
     private List<Metric> collect(Set<String> namespaces) {
         CompletableFuture<Optional<DeadLetterQueue.Backlog>> backlog = deadLetters.ask();
+        HealthMetrics health = new HealthMetrics(bus);
         List<SubscriptionReport> reports = SubscriptionReport.of(
                 bus,
                 bus.catalog().subscriptions().stream()
                         .filter(subscription -> namespaces.contains(subscription.namespace()))
                         .toList());
-        DeliveryStatistics delivery = bus.delivery().statistics().join();
+        DeliveryStatistics delivery = await(bus.delivery().statistics());
         List<Metric> metrics = new ArrayList<>(publishing(namespaces));
         metrics.addAll(latencies(namespaces, delivery));
         metrics.addAll(SubscriptionMetrics.of(reports, bus.clock().instant()));
         metrics.addAll(deadLetters(backlog.join().stream().toList()));
+        metrics.addAll(health.collect(namespaces));
         Usage.metrics(usages(delivery)).forEach(metrics::add);
         metrics.add(gauge(
                 "resources.stale",
@@ -149,7 +148,7 @@ public final class BusMetrics {
                 counter(
                         "malformed",
                         "Records in engines that were dead-lettered without a subscription",
-                        List.of(bus.delivery().malformedStatus().join()),
+                        List.of(await(bus.delivery().malformedStatus())),
                         status -> sample(Tags.empty(), status.counts().getOrDefault(Outcome.DEAD_LETTERED, 0L))),
                 gauge(
                         "dead.letters.waiting",
@@ -183,6 +182,13 @@ public final class BusMetrics {
                                         limits.connections()),
                                 new Usage(Usage.Unit.THREADS, "delivery-threads", delivery::threads, limits.threads())))
                 .toList();
+    }
+
+    /** A loop that is stuck fails the collection, and does not hold its thread. */
+    private static <T> T await(CompletableFuture<T> answerOfLoops) {
+        return answerOfLoops
+                .orTimeout(AdminContext.STATUS_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
+                .join();
     }
 
     private static Tags tags(String namespace) {

@@ -73,11 +73,7 @@ public final class RunningBus implements AutoCloseable {
         services = new CamelWiring(components, configuration, appliedOffsets, started);
         admin = new AdminWiring(components);
         metrics = new BusMetrics(
-                admin,
-                components.counters,
-                components.admission.validationWarnings()::sum,
-                configuration::isStale,
-                environment.workers());
+                admin, components.counters, components.admission.validationWarnings()::sum, configuration::isStale);
         configuration.attach(components, appliedOffsets::check);
         environment
                 .closeables()

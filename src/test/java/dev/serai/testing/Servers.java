@@ -58,6 +58,33 @@ public final class Servers {
         return withInstallLock(() -> findOrInstall(name, debianPackage));
     }
 
+    /**
+     * Returns the path of {@code promtool}. If it is missing, Debian's package is unpacked and not installed, because Debian 12 has the program in
+     * the package of the Prometheus server, whose installation starts that server on all interfaces.
+     */
+    static String promtool() {
+        Path folder = HOME.resolve("promtool");
+        Path unpacked = folder.resolve("usr/bin/promtool");
+        String script = """
+        mkdir -p "$0" && cd "$0" || exit 1
+        get() { apt-get download promtool || apt-get download prometheus; }
+        get || { { [ "$(id -u)" = 0 ] && apt-get update || sudo -n apt-get update; } && get; } || { echo "Install promtool, and try again."; exit 1; }
+        dpkg-deb --extract ./*.deb . && rm ./*.deb
+        """;
+        return withInstallLock(() -> findOnPath("promtool")
+                .orElseGet(() -> {
+                    if (!Files.isExecutable(unpacked)) {
+                        new ChildProcess(
+                                        List.of("sh", "-c", script, folder.toString()),
+                                        Map.of(),
+                                        HOME.resolve("promtool-install.log"))
+                                .awaitSuccess();
+                    }
+                    return unpacked;
+                })
+                .toString());
+    }
+
     private static String findOrInstall(String name, String debianPackage) {
         if (findOnPath(name).isEmpty()) {
             installWithApt(debianPackage);

@@ -46,7 +46,9 @@ class ManualTest {
                 .filter(block -> block.matches("(?s)apiVersion: (?!camel).*"))
                 .toList());
         try (Stream<Path> files = Files.walk(Path.of("config"))) {
-            ResourceDocument.read(files.filter(file -> Files.isRegularFile(file) && !file.startsWith("config/camel-k"))
+            ResourceDocument.read(files.filter(file -> Files.isRegularFile(file)
+                                    && !file.startsWith("config/camel-k")
+                                    && !file.startsWith("config/monitoring"))
                             .toList())
                     .forEach(file -> examples.add(file.text()));
         }
