@@ -174,7 +174,7 @@ final class OutcomeHandler {
                 .storeUnlessOverloaded(context.subscription(), delivery, outcome, delivery.failedAttempts(), detail);
     }
 
-    /** Only an event in a log has a time from which to measure. */
+    /** Only an event in a log has a time from which to measure, and {@code storedAt} is 1 if its record had none. */
     private void recordEndToEndLatency(Delivery delivery) {
         long storedAt = delivery.record.storedAt;
         if (storedAt > 1 && delivery.source.canReadAgain()) {
