@@ -11,6 +11,7 @@ import dev.serai.event.Event;
 import dev.serai.event.HopCount;
 import dev.serai.event.JavaEvents;
 import dev.serai.event.MediaTypes;
+import dev.serai.event.TraceContext;
 import dev.serai.publish.Publication;
 import dev.serai.runtime.Bootstrap;
 import dev.serai.runtime.RunningBus;
@@ -139,8 +140,12 @@ final class JavaPublisher implements Delivery.ReactionPublisher {
     }
 
     private static Publication publication(Session current, @Nullable SeraiEvent cause) {
-        return new Publication(
-                current.caller().reactingTo(cause == null ? null : HopCount.of(cause.inner())), Runnable::run);
+        if (cause == null) {
+            return new Publication(current.caller(), Runnable::run);
+        }
+        Event event = cause.inner();
+        return new Publication(current.caller().reactingTo(HopCount.of(event)), Runnable::run)
+                .causedBy(event.attribute(TraceContext.PARENT), event.attribute(TraceContext.STATE));
     }
 
     private static CompletableFuture<Publication.Outcome> enterRoute(

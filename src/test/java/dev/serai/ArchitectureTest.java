@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
     /** A package may import from earlier rows, and from earlier packages of its own row. */
     private static final List<List<String>> LAYERS = List.of(
-            List.of("concurrent", "json", "event", "health"),
+            List.of("concurrent", "json", "event", "health", "tracing"),
             List.of("config.model", "config.parse"),
             List.of("filter", "schema", "store", "engine"),
             List.of("engine.local", "engine.kafka", "engine.kinesis", "engine.nats", "engine.redis"),
@@ -38,7 +38,7 @@ class ArchitectureTest {
             List.of("config.store", "admin", "metrics"),
             List.of("camel", "http", "http.gateway", "http.api"),
             List.of("runtime"),
-            List.of("", "cli", "testkit"));
+            List.of("", "launcher", "cli", "testkit"));
 
     private static final List<String> PACKAGES =
             LAYERS.stream().flatMap(List::stream).toList();
@@ -132,6 +132,25 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("software.amazon.awssdk..", "software.amazon.kinesis..", "..component.aws2..")
+                .check(MAIN);
+    }
+
+    @Test
+    void aHostNeedsNoOpenTelemetryAndKeepsItsOwnSdkAndLog() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("..tracing", "..launcher")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.opentelemetry..")
+                .check(MAIN);
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("..launcher", "..cli")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "io.opentelemetry.sdk..", "org.slf4j.simple..", "org.slf4j.bridge..", "dev.serai.launcher")
                 .check(MAIN);
     }
 

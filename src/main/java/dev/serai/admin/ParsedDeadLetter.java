@@ -39,6 +39,11 @@ public record ParsedDeadLetter(
                 stored.claimed());
     }
 
+    /** Returns the event of a dead letter that has not been stored yet, or null if its body is no event. */
+    public static @Nullable Event eventOf(DeadLetter deadLetter) {
+        return decodeOrNull(DECODER, deadLetter.origin(), deadLetter);
+    }
+
     public DeadLetterSummary summary() {
         return new DeadLetterSummary(
                 id,

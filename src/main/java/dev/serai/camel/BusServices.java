@@ -7,6 +7,7 @@ import dev.serai.event.Limits;
 import dev.serai.feed.FeedRoutes;
 import dev.serai.publish.PublishCounters;
 import dev.serai.publish.Publisher;
+import dev.serai.tracing.Tracing;
 import java.time.Clock;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -35,6 +36,10 @@ public interface BusServices {
     PublishCounters counters();
 
     RouteProducers producers();
+
+    /** Returns null if the bus records no spans. */
+    @Nullable
+    Tracing tracing();
 
     /** Returns the executor on which a user's route continues once its event is stored. Its threads may block. */
     Executor workers();

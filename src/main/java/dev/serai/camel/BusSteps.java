@@ -9,9 +9,14 @@ import dev.serai.delivery.DeliveryAttempt;
 import dev.serai.event.Event;
 import dev.serai.event.Limits;
 import dev.serai.event.Normaliser;
+import dev.serai.event.TraceContext;
+import dev.serai.tracing.Tracing;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
+import org.jspecify.annotations.Nullable;
 
 /** The steps of the bus's routes. */
 final class BusSteps {
@@ -19,10 +24,12 @@ final class BusSteps {
 
     private final BusServices bus;
     private final PublishSteps publishing;
+    private final @Nullable Tracing tracing;
 
     BusSteps(BusServices bus) {
         this.bus = bus;
         this.publishing = new PublishSteps(bus);
+        this.tracing = bus.tracing();
     }
 
     Step of(Operation operation) {
@@ -46,7 +53,8 @@ final class BusSteps {
         Message message = exchange.getMessage();
         if (Exchanges.work(exchange) instanceof InboundRecord inbound) {
             if (!(message.getBody() instanceof Event)) {
-                message.setBody(inbound.normalise(Exchanges.raw(message)));
+                Event event = inbound.normalise(Exchanges.raw(message));
+                message.setBody(tracing == null ? event : TraceContext.adopt(event, inbound.raw()));
             }
         } else {
             publishing.normalize(exchange);
@@ -132,12 +140,10 @@ final class BusSteps {
         if (!(exchange.getMessage().getBody() instanceof DeadLetter deadLetter)) {
             throw new IllegalStateException("serai:store needs the body that serai:letter makes");
         }
-        return Step.await(
-                bus.storeRoute().store(deadLetter, exchange.getExchangeId()),
-                Runnable::run,
-                stored -> candidate.markStored(),
-                exchange,
-                callback);
+        Supplier<CompletableFuture<?>> store = () -> bus.storeRoute().store(deadLetter, exchange.getExchangeId());
+        CompletableFuture<?> storing =
+                tracing == null ? store.get() : DeadLetterSpan.around(tracing, deadLetter, store);
+        return Step.await(storing, Runnable::run, stored -> candidate.markStored(), exchange, callback);
     }
 
     /** Returns the event in the body, and parses it if a user's step has replaced the event with its JSON. */

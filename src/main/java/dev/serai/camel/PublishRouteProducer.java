@@ -8,6 +8,7 @@ import dev.serai.event.Event;
 import dev.serai.event.RawRecord;
 import dev.serai.publish.Publication;
 import dev.serai.publish.PublishCounters;
+import dev.serai.tracing.Tracing;
 import java.util.function.Consumer;
 import org.apache.camel.AsyncProducer;
 import org.apache.camel.CamelContext;
@@ -19,10 +20,13 @@ import org.jspecify.annotations.Nullable;
 public final class PublishRouteProducer implements AutoCloseable {
     private final AsyncProducer route;
     private final PublishCounters counters;
+    private final @Nullable Tracing tracing;
 
-    public PublishRouteProducer(CamelContext context, PublishCounters counters) throws Exception {
+    public PublishRouteProducer(CamelContext context, PublishCounters counters, @Nullable Tracing tracing)
+            throws Exception {
         this.route = context.getEndpoint("direct:serai-publish?block=false").createAsyncProducer();
         this.counters = counters;
+        this.tracing = tracing;
         ServiceHelper.startService(route);
     }
 
@@ -33,6 +37,10 @@ public final class PublishRouteProducer implements AutoCloseable {
      * @param done gets null once the publication has an outcome, and the reason otherwise
      */
     public void publish(Object message, Publication publication, Consumer<@Nullable Throwable> done) {
+        enter(message, publication, tracing == null ? done : publication.openSpan(tracing, done));
+    }
+
+    private void enter(Object message, Publication publication, Consumer<@Nullable Throwable> done) {
         long began = System.nanoTime();
         Exchange exchange = route.getEndpoint().createExchange();
         Exchanges.start(exchange, publication, message);

@@ -8,6 +8,7 @@ import dev.serai.event.DispatchRequest;
 import dev.serai.event.Event;
 import dev.serai.event.HopCount;
 import dev.serai.event.RawRecord;
+import dev.serai.event.TraceContext;
 import dev.serai.publish.Publication;
 import dev.serai.subscriber.EncodedEvent;
 import java.util.List;
@@ -86,6 +87,11 @@ final class PublishSteps {
                     : Objects.<Object>requireNonNullElseGet(
                             Exchanges.events(message.getBody()), () -> Exchanges.raw(message));
             Publication publication = new Publication(caller(exchange, namespace), Runnable::run);
+            if (bus.tracing() != null) {
+                publication.causedBy(
+                        message.getHeader(TraceContext.PARENT, String.class),
+                        message.getHeader(TraceContext.STATE, String.class));
+            }
             CompletableFuture<Void> stored = new CompletableFuture<>();
             bus.started()
                     .thenRun(() -> bus.producers().publish().publish(body, publication, failure -> {

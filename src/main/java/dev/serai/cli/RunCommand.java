@@ -1,7 +1,11 @@
 package dev.serai.cli;
 
+import dev.serai.launcher.LauncherLog;
+import dev.serai.launcher.OtlpExport;
+import dev.serai.launcher.ProcessSettings;
 import dev.serai.metrics.JvmMetrics;
 import dev.serai.runtime.Bootstrap;
+import dev.serai.runtime.Setting;
 import java.io.PrintWriter;
 import java.net.URI;
 import java.nio.file.Files;
@@ -57,11 +61,15 @@ final class RunCommand implements Callable<Integer> {
         CamelContext context = new DefaultCamelContext();
         context.setStartupSummaryLevel(StartupSummaryLevel.Off);
         context.getShutdownStrategy().setTimeout(2);
+        OtlpExport export = startExport(context);
         CountDownLatch stopped = new CountDownLatch(1);
         Runtime.getRuntime()
                 .addShutdownHook(new Thread(
                         () -> {
                             context.stop();
+                            if (export != null) {
+                                export.stop();
+                            }
                             stopped.countDown();
                         },
                         "serai-stop"));
@@ -82,6 +90,17 @@ final class RunCommand implements Callable<Integer> {
         out.flush();
         stopped.await();
         return 0;
+    }
+
+    /** Returns null if no spans are to be exported. The bus then loads no class of OpenTelemetry. */
+    private static @Nullable OtlpExport startExport(CamelContext context) {
+        boolean wanted = ProcessSettings.exportsSpans();
+        context.getPropertiesComponent().addInitialProperty(Setting.TRACING.toString(), String.valueOf(wanted));
+        if (!wanted) {
+            return null;
+        }
+        LauncherLog.includeJavaLogging();
+        return new OtlpExport(context.getRegistry());
     }
 
     private void configure(CamelContext context, Bootstrap bus) {

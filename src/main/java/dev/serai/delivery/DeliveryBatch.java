@@ -3,9 +3,12 @@ package dev.serai.delivery;
 import static java.util.Objects.requireNonNull;
 
 import dev.serai.delivery.policy.RetryDecision;
+import dev.serai.subscriber.AttemptTracing;
 import dev.serai.subscriber.EncodedEvent;
+import dev.serai.tracing.TraceSpan;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The deliveries that share one request in batch mode. Each passes the deliver route alone, and the request is sent once every one has
@@ -75,10 +78,11 @@ final class DeliveryBatch {
     }
 
     private void send(List<QueuedAttempt> included) {
+        TraceSpan span = startSpan(included);
         List<EncodedEvent> events = included.stream()
-                .map(attempt -> requireNonNull(attempt.toSend()))
+                .map(attempt -> requireNonNull(attempt.toSend()).withSpan(span))
                 .toList();
-        new SubscriberCall(outcomes.queue, request, reply -> {
+        new SubscriberCall(outcomes.queue, request, AttemptTracing.ending(span, reply -> {
                     RetryDecision decision =
                             outcomes.onReply(included.size() == 1 ? included.get(0).delivery : null, request, reply);
                     for (QueuedAttempt attempt : included) {
@@ -86,7 +90,21 @@ final class DeliveryBatch {
                         attempt.delivery.sendAlone = true;
                         attempt.decide(decision);
                     }
-                })
+                }))
                 .start(call -> included.get(0).target().subscriber().sendBatch(events, call));
+    }
+
+    /** Returns null without tracing. */
+    private static @Nullable TraceSpan startSpan(List<QueuedAttempt> included) {
+        AttemptTracing tracing = included.get(0).target().tracing();
+        if (tracing == null) {
+            return null;
+        }
+        return included.size() == 1
+                ? included.get(0).startSpan(AttemptTracing::subscriberSpan)
+                : tracing.subscriberSpan()
+                        .start(included.stream()
+                                .map(attempt -> requireNonNull(attempt.event()))
+                                .toList());
     }
 }

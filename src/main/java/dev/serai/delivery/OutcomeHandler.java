@@ -8,6 +8,7 @@ import dev.serai.delivery.policy.RetryDecision;
 import dev.serai.history.Outcome;
 import dev.serai.json.SafeText;
 import dev.serai.subscriber.Reply;
+import dev.serai.tracing.LogContext;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -133,12 +134,14 @@ final class OutcomeHandler {
             // The event has failed without a reply, as in its filter or its mutation.
             shared.recordFailure(failure.reason().label() + ": " + failure.detail(), letter.time());
         }
-        LOG.warn(
-                "{}: dead-lettered {} ({}): {}",
-                context,
-                letter.origin(),
-                failure.reason().label(),
-                failure.detail());
+        LogContext.run(
+                delivery.record.event(),
+                () -> LOG.warn(
+                        "{}: dead-lettered {} ({}): {}",
+                        context,
+                        letter.origin(),
+                        failure.reason().label(),
+                        failure.detail()));
         if (context.hasTarget()) {
             shard.runRecorder()
                     .store(

@@ -14,12 +14,19 @@ import dev.serai.event.RawRecord;
 import dev.serai.event.StructuredFormat;
 import dev.serai.filter.Template;
 import dev.serai.json.SafeText;
+import dev.serai.subscriber.AttemptTracing;
 import dev.serai.subscriber.DeliveryTarget;
 import dev.serai.subscriber.EncodedEvent;
+import dev.serai.subscriber.Reply;
 import dev.serai.subscriber.Subscriber;
+import dev.serai.tracing.LogContext;
+import dev.serai.tracing.PendingSpan;
+import dev.serai.tracing.TraceSpan;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -129,11 +136,9 @@ public final class QueuedAttempt implements DeliveryAttempt {
                 toSend = encoded;
                 batch.onAttemptArrived();
             } else if (mayStillSend()) {
-                new SubscriberCall(
-                                outcomes.queue,
-                                request(),
-                                reply -> decide(outcomes.onReply(delivery, request(), reply)))
-                        .start(call -> target().subscriber().send(encoded, call));
+                TraceSpan span = startSpan(AttemptTracing::subscriberSpan);
+                new SubscriberCall(outcomes.queue, request(), AttemptTracing.ending(span, this::onReply))
+                        .start(call -> target().subscriber().send(encoded.withSpan(span), call));
             } else {
                 decision = new RetryDecision.Retry(0, null);
                 abandonSend(done);
@@ -201,6 +206,25 @@ public final class QueuedAttempt implements DeliveryAttempt {
         requireNonNull(afterSend).accept(finalFailure());
     }
 
+    /** Returns null without tracing. The span describes the event as it was read, because a mutation may drop its trace context. */
+    @Nullable
+    TraceSpan startSpan(Function<AttemptTracing, PendingSpan> peer) {
+        AttemptTracing tracing = target().tracing();
+        return tracing == null
+                ? null
+                : peer.apply(tracing)
+                        .attribute("serai.attempt", delivery.source.attemptsToReport(delivery.failedAttempts() + 1))
+                        .attribute("serai.origin", delivery.origin())
+                        .start(List.of(requireNonNull(event())));
+    }
+
+    private void onReply(Reply reply) {
+        decide(
+                reply.isAccepted()
+                        ? outcomes.onReply(delivery, request(), reply)
+                        : LogContext.call(event(), () -> outcomes.onReply(delivery, request(), reply)));
+    }
+
     private void applyMutation(Event event, Consumer<MutationResult> done) {
         Subscription subscription = target().subscription();
         SequenceAttribute attribute = delivery.source.sequenceAttribute(subscription);
@@ -212,7 +236,8 @@ public final class QueuedAttempt implements DeliveryAttempt {
         if (template != null) {
             runOnWorker(() -> mutator.apply(template, event), Failure.Reason.MUTATION_FAILED, done, onMutated);
         } else if (webhook != null) {
-            new SubscriberCall(outcomes.queue, request(), reply -> {
+            TraceSpan span = startSpan(AttemptTracing::webhookSpan);
+            new SubscriberCall(outcomes.queue, request(), AttemptTracing.ending(span, reply -> {
                         RawRecord response = reply.response();
                         if (response != null && !reserve(2 * response.size())) {
                             done.accept(new MutationResult(null, null));
@@ -226,9 +251,12 @@ public final class QueuedAttempt implements DeliveryAttempt {
                             decision = outcomes.onWebhookFailure(delivery, request(), reply);
                             done.accept(new MutationResult(null, finalFailure()));
                         }
-                    })
-                    .start(call ->
-                            webhook.send(requireNonNull(delivery.record.encoded).withEvent(event), call));
+                    }))
+                    .start(call -> webhook.send(
+                            requireNonNull(delivery.record.encoded)
+                                    .withEvent(event)
+                                    .withSpan(span),
+                            call));
         } else {
             onMutated.accept(event);
         }

@@ -3,8 +3,10 @@ package dev.serai.publish;
 import dev.serai.admission.Caller;
 import dev.serai.event.Event;
 import dev.serai.event.TraceContext;
+import dev.serai.tracing.Tracing;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One message in the publish route. It has succeeded only once a step has seen its events stored or delivered. */
@@ -20,6 +22,8 @@ public final class Publication {
     private boolean dispatch;
     private @Nullable String traceParent;
     private @Nullable String traceState;
+    private boolean adoptsTrace;
+    private @Nullable PublishSpan span;
     private boolean deadLetteredBySender;
     private volatile @Nullable Outcome outcome;
 
@@ -43,17 +47,37 @@ public final class Publication {
 
     /** Sets the W3C trace context for the events that have none of their own. */
     public Publication traced(@Nullable String parent, @Nullable String state) {
+        adoptsTrace = true;
+        return causedBy(parent, state);
+    }
+
+    /** Sets the W3C trace context of the work that publishes. It is only a parent for the publication's span, and is not stored. */
+    public Publication causedBy(@Nullable String parent, @Nullable String state) {
         traceParent = parent;
         traceState = state;
         return this;
     }
 
+    /** Opens the publication's span, and returns {@code done} preceded by the end of that span. Call it on the publisher's thread. */
+    public Consumer<@Nullable Throwable> openSpan(Tracing tracing, Consumer<@Nullable Throwable> done) {
+        PublishSpan opened = new PublishSpan(tracing, caller, traceParent, traceState);
+        span = opened;
+        return refusal -> {
+            opened.end(refusal);
+            done.accept(refusal);
+        };
+    }
+
+    /** Returns the events with their trace contexts. An event without one gets the publisher's, or else that of the publication's span. */
     List<Event> trace(List<Event> events) {
-        return traceParent == null
+        List<Event> adopted = traceParent == null || !adoptsTrace
                 ? events
                 : events.stream()
                         .map(event -> TraceContext.adopt(event, traceParent, traceState))
                         .toList();
+        return span == null
+                ? adopted
+                : adopted.stream().map(span.start(events)::injectInto).toList();
     }
 
     public Caller caller() {

@@ -24,6 +24,8 @@ import dev.serai.state.ReconcilerDependencies;
 import dev.serai.store.Database;
 import dev.serai.subscriber.LoopbackMarker;
 import dev.serai.subscriber.handler.ReceiverRegistry;
+import dev.serai.tracing.HostTelemetry;
+import dev.serai.tracing.Tracing;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -48,6 +50,7 @@ final class BusComponents implements CatalogTarget, Publisher.Destinations {
     final BusEnvironment environment;
     final BusStorage storage;
     final PublishCounters counters = new PublishCounters();
+    final @Nullable Tracing tracing;
     final Admission admission;
     final Publisher publisher;
     final HealthChecker healthChecker;
@@ -78,6 +81,7 @@ final class BusComponents implements CatalogTarget, Publisher.Destinations {
         this.environment = environment;
         this.onEnginesOpened = onEnginesOpened;
         this.catalog = initial;
+        tracing = settings.tracing() ? HostTelemetry.find(context.getRegistry(), settings.name()) : null;
         storage = new BusStorage(environment, database, initial.deadLetterQueue());
         fetcher = closeables.own(new SchemaFetcher(clock));
         admission =
@@ -98,8 +102,8 @@ final class BusComponents implements CatalogTarget, Publisher.Destinations {
         loops = IntStream.range(0, settings.shards())
                 .mapToObj(index -> new NettyLoop("serai-loop-" + index))
                 .toList();
-        subscribers =
-                closeables.own(new SubscriberFactory(settings.limits(), marker, receivers, loops, context, clock));
+        subscribers = closeables.own(
+                new SubscriberFactory(settings.limits(), marker, receivers, loops, tracing, context, clock));
         loops.forEach(closeables::own);
         delivery = new DeliveryService(
                 loops,
@@ -158,7 +162,7 @@ final class BusComponents implements CatalogTarget, Publisher.Destinations {
         try {
             producers = producers != null
                     ? producers
-                    : environment.closeables().own(new RouteProducers(environment.context(), counters));
+                    : environment.closeables().own(new RouteProducers(environment.context(), counters, tracing));
             return producers;
         } catch (Exception e) {
             throw RuntimeCamelException.wrapRuntimeException(e);

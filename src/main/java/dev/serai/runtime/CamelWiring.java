@@ -17,6 +17,7 @@ import dev.serai.feed.FeedRoutes;
 import dev.serai.json.SafeText;
 import dev.serai.publish.PublishCounters;
 import dev.serai.publish.Publisher;
+import dev.serai.tracing.Tracing;
 import java.time.Clock;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -76,6 +77,11 @@ final class CamelWiring implements BusServices {
     @Override
     public RouteProducers producers() {
         return components.producers();
+    }
+
+    @Override
+    public @Nullable Tracing tracing() {
+        return components.tracing;
     }
 
     @Override

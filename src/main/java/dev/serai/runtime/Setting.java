@@ -63,7 +63,11 @@ public enum Setting {
             "delivery.shards",
             null,
             "The number of event loops that deliver, each with its own partitions. The default is one for every two cores, and at most one for every 64 MB of heap"),
-    INLINE_SECONDS("limits.inline-seconds", 20, "How long the inline delivery of a dispatch may take");
+    INLINE_SECONDS("limits.inline-seconds", 20, "How long the inline delivery of a dispatch may take"),
+    TRACING(
+            "tracing",
+            true,
+            "Whether the bus records spans with the host's OpenTelemetry, if the host has one. In the launcher the default is whether an `OTEL_*` variable names an exporter");
 
     private final String key;
     private final @Nullable String defaultValue;

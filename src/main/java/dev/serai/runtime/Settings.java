@@ -43,7 +43,8 @@ public record Settings(
         Duration inlineDeadline,
         Duration ledgerRetention,
         Duration runsRetention,
-        Duration metricsInterval) {
+        Duration metricsInterval,
+        boolean tracing) {
     /**
      * Reads the settings from the overrides and Camel's properties. Throws an {@link IllegalArgumentException} that names an
      * invalid setting.
@@ -95,7 +96,8 @@ public record Settings(
                 Duration.ofSeconds(reader.number(Setting.INLINE_SECONDS, 1, 100)),
                 reader.duration(Setting.LEDGER_RETENTION),
                 reader.duration(Setting.RUNS_RETENTION),
-                reader.duration(Setting.METRICS_INTERVAL));
+                reader.duration(Setting.METRICS_INTERVAL),
+                reader.flag(Setting.TRACING));
     }
 
     public ConfigurationStore configuration(CamelContext context) {
@@ -138,6 +140,14 @@ public record Settings(
                         "serai.store must be jdbc:postgresql://HOST/DATABASE?user=NAME or jdbc:sqlite:FILE");
             }
             return url;
+        }
+
+        boolean flag(Setting setting) {
+            String text = text(setting).orElseThrow();
+            if (!text.matches("(?i)true|false")) {
+                throw new IllegalArgumentException(setting + " must be true or false, not " + SafeText.quote(text));
+            }
+            return Boolean.parseBoolean(text);
         }
 
         Duration duration(Setting setting) {

@@ -14,6 +14,7 @@ import dev.serai.config.parse.SubscriptionSpecBuilder;
 import dev.serai.engine.BrokerProducer;
 import dev.serai.event.Limits;
 import dev.serai.subscriber.AttemptTimeout;
+import dev.serai.subscriber.AttemptTracing;
 import dev.serai.subscriber.DeliveryTarget;
 import dev.serai.subscriber.LoopbackMarker;
 import dev.serai.subscriber.PerTypeSubscriber;
@@ -25,6 +26,7 @@ import dev.serai.subscriber.handler.ReceiverRegistry;
 import dev.serai.subscriber.http.HostResolver;
 import dev.serai.subscriber.http.HttpConnectionPools;
 import dev.serai.subscriber.http.HttpSubscriber;
+import dev.serai.tracing.Tracing;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -71,6 +73,7 @@ final class SubscriberFactory implements AutoCloseable {
     private final ReceiverRegistry receivers;
     private final int maxWebhookResponseBytes;
     private final NettyLoop loop;
+    private final @Nullable Tracing tracing;
     private final CamelContext context;
     private final List<HttpConnectionPools> connections;
 
@@ -79,12 +82,14 @@ final class SubscriberFactory implements AutoCloseable {
             LoopbackMarker loopbackMarker,
             ReceiverRegistry receivers,
             List<NettyLoop> loops,
+            @Nullable Tracing tracing,
             CamelContext context,
             Clock clock) {
         this.maxWebhookResponseBytes = limits.eventBytes();
         this.loopbackMarker = loopbackMarker;
         this.receivers = receivers;
         this.loop = loops.get(0);
+        this.tracing = tracing;
         this.context = context;
         this.connections = loops.stream()
                 .map(each -> new HttpConnectionPools(each, loops.size(), resolver, clock))
@@ -114,7 +119,8 @@ final class SubscriberFactory implements AutoCloseable {
                     webhook == null
                             ? null
                             : new HttpSubscriber(
-                                    webhook, maxWebhookResponseBytes, subscription.egressPolicy(), connections)));
+                                    webhook, maxWebhookResponseBytes, subscription.egressPolicy(), connections),
+                    tracing == null ? null : new AttemptTracing(tracing, subscription)));
         }
         unused.forEach(definition -> closeLater(subscribers.remove(definition), definition));
         Set<EndpointUri> used = subscribers.keySet().stream()

@@ -3,6 +3,7 @@ package dev.serai.subscriber;
 import dev.serai.concurrent.LogThrottle;
 import dev.serai.concurrent.Loop;
 import dev.serai.json.SafeText;
+import dev.serai.tracing.LogContext;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -64,7 +65,7 @@ public final class AttemptTimeout {
         void run(Supplier<PendingReply> start) {
             PendingReply started;
             try {
-                started = registerThread() ? start.get() : PendingReply.of(Reply.timedOut(timeout));
+                started = registerThread() ? encoded.callInTrace(start) : PendingReply.of(Reply.timedOut(timeout));
             } catch (RuntimeException | Error e) {
                 started = PendingReply.of(Reply.error(SafeText.of(e)));
             }
@@ -112,12 +113,14 @@ public final class AttemptTimeout {
             }
             if (loop.nanoTime() - warnAt >= 0 && warnings.shouldLog()) {
                 warnAt = loop.nanoTime() + WARNING_INTERVAL_NANOS;
-                LOG.warn(
-                        "Subscription {}: the attempt for the event {} has passed its time-out of {} and is still running."
-                                + " Its retry and the later events of its key wait until it ends.",
-                        subscriptionKey,
-                        SafeText.quote(encoded.event().getId()),
-                        timeout);
+                LogContext.run(
+                        encoded.event(),
+                        () -> LOG.warn(
+                                "Subscription {}: the attempt for the event {} has passed its time-out of {} and is still running."
+                                        + " Its retry and the later events of its key wait until it ends.",
+                                subscriptionKey,
+                                SafeText.quote(encoded.event().getId()),
+                                timeout));
             }
             timer = loop.schedule(CHECK_INTERVAL_NANOS, this::check);
         }

@@ -12,8 +12,11 @@ import dev.serai.event.NativeFormat;
 import dev.serai.event.StructuredFormat;
 import dev.serai.event.TraceContext;
 import dev.serai.json.ByteSlice;
+import dev.serai.tracing.LogContext;
+import dev.serai.tracing.TraceSpan;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +49,7 @@ public final class EncodedEvent {
     private byte @Nullable [] structured;
     private @Nullable EventIdentity identity;
     private @Nullable String idempotencyKey;
+    private @Nullable TraceSpan span;
 
     /** @param storedAt when the engine stored the event, in milliseconds since 1970 */
     public EncodedEvent(Event event, @Nullable String key, long storedAt) {
@@ -73,6 +77,7 @@ public final class EncodedEvent {
         }
         EncodedEvent copy = new EncodedEvent(changed, key, storedAt);
         copy.idempotencyKey = idempotencyKey;
+        copy.span = span;
         return copy;
     }
 
@@ -100,11 +105,31 @@ public final class EncodedEvent {
         if (sentIdentity == null) {
             return this;
         }
-        EncodedEvent copy = new EncodedEvent(event, key, storedAt);
-        copy.requests = requests;
-        copy.structured = structured;
+        EncodedEvent copy = copy();
         copy.idempotencyKey = sentIdentity.toString();
         return copy;
+    }
+
+    /**
+     * Returns a copy whose trace headers name an attempt's span, or this object if the span is null. The event itself keeps the context
+     * in which it was published, as the distributed tracing extension of CloudEvents requires.
+     */
+    public EncodedEvent withSpan(@Nullable TraceSpan attempt) {
+        if (attempt == null) {
+            return this;
+        }
+        EncodedEvent copy = copy();
+        copy.span = attempt;
+        return copy;
+    }
+
+    public @Nullable TraceSpan span() {
+        return span;
+    }
+
+    /** Runs a subscriber's code in the attempt's span. Without a span, only its log lines are in the event's trace. */
+    <T> T callInTrace(Supplier<T> work) {
+        return span != null ? span.callAsCurrent(work) : LogContext.call(event, work);
     }
 
     /** Returns the value of the {@link #IDEMPOTENCY_KEY} header, or null if the subscriber gets none. */
@@ -166,7 +191,7 @@ public final class EncodedEvent {
      */
     public Content content(SubscriberSpec.Mode mode, Binding binding) {
         Content content = withoutTrace(mode, binding);
-        List<Header> trace = TraceContext.headers(event);
+        List<Header> trace = span != null ? span.headers() : TraceContext.headers(event);
         return trace.isEmpty()
                 ? content
                 : new Content(
@@ -187,5 +212,15 @@ public final class EncodedEvent {
             }
         }
         return new Content(STRUCTURED, ByteSlice.of(StructuredFormat.write(event)));
+    }
+
+    /** Returns a copy that shares the encodings. */
+    private EncodedEvent copy() {
+        EncodedEvent copy = new EncodedEvent(event, key, storedAt);
+        copy.requests = requests;
+        copy.structured = structured;
+        copy.idempotencyKey = idempotencyKey;
+        copy.span = span;
+        return copy;
     }
 }

@@ -8,7 +8,9 @@ import dev.serai.config.model.SubscriberSpec;
 import dev.serai.event.Header;
 import dev.serai.event.HopCount;
 import dev.serai.event.MediaTypes;
+import dev.serai.event.TraceContext;
 import dev.serai.json.ByteSlice;
+import dev.serai.tracing.TraceSpan;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -53,6 +55,26 @@ public record EncodedRequest(
                         BATCH_HEADERS, ByteSlice.of(array.put((byte) ']').array())),
                 hops,
                 null);
+    }
+
+    /** Returns the request with the span's trace headers in place of the event's, or this request if the span is null. The body is shared. */
+    public EncodedRequest withSpan(@Nullable TraceSpan span) {
+        if (span == null) {
+            return this;
+        }
+        StringBuilder lines = new StringBuilder();
+        for (Header header : span.headers()) {
+            lines.append(header.name())
+                    .append(": ")
+                    .append(new String(requireNonNull(header.value()), ISO_8859_1))
+                    .append("\r\n");
+        }
+        new String(head, ISO_8859_1)
+                .lines()
+                .filter(line ->
+                        !line.startsWith(TraceContext.PARENT + ":") && !line.startsWith(TraceContext.STATE + ":"))
+                .forEach(line -> lines.append(line).append("\r\n"));
+        return new EncodedRequest(mode, lines.toString().getBytes(ISO_8859_1), body, null);
     }
 
     /** Encodes the content. Headers are written unescaped, because the binding has already made every name and value safe. */

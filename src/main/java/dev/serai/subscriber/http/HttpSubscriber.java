@@ -72,7 +72,7 @@ public final class HttpSubscriber implements Subscriber {
         HttpCall request;
         try {
             EncodedEvent first = events.get(0);
-            EncodedRequest content = batch ? EncodedRequest.batch(events) : first.http(mode);
+            EncodedRequest content = (batch ? EncodedRequest.batch(events) : first.http(mode)).withSpan(first.span());
             String keyHeader = batch || first.idempotencyKey() == null
                     ? ""
                     : EncodedEvent.IDEMPOTENCY_KEY + ": " + first.idempotencyKey() + "\r\n";
