@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.config.store.InvalidResourcesException;
 import dev.serai.json.SafeText;
+import dev.serai.launcher.ProcessSettings;
 import org.slf4j.LoggerFactory;
 import picocli.AutoComplete;
 import picocli.CommandLine;
@@ -42,7 +43,11 @@ public final class Main {
                 .setExpandAtFiles(false)
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
                     LoggerFactory.getLogger(Main.class).debug("The command failed", failure);
-                    command.getErr().println("serai: " + explain(failure));
+                    if (command.getCommand() instanceof RunCommand && ProcessSettings.logsJson()) {
+                        LoggerFactory.getLogger(Main.class).error("Serai cannot start: {}", explain(failure));
+                    } else {
+                        command.getErr().println("serai: " + explain(failure));
+                    }
                     return 1;
                 });
     }

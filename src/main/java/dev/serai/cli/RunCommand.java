@@ -18,6 +18,7 @@ import org.apache.camel.StartupSummaryLevel;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.apache.camel.support.PluginHelper;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -58,6 +59,7 @@ final class RunCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
+        LauncherLog.applyFormat();
         CamelContext context = new DefaultCamelContext();
         context.setStartupSummaryLevel(StartupSummaryLevel.Off);
         context.getShutdownStrategy().setTimeout(2);
@@ -82,14 +84,22 @@ final class RunCommand implements Callable<Integer> {
         context.start();
         URI url = bus.url().orElseThrow();
         bus.ready().get();
+        announce(url);
+        stopped.await();
+        return 0;
+    }
+
+    private void announce(URI url) {
+        if (ProcessSettings.logsJson()) {
+            LoggerFactory.getLogger(RunCommand.class).info("Serai is ready on {}", url);
+            return;
+        }
         PrintWriter out = command.commandLine().getOut();
         out.println("Serai is ready on " + url + ". Publish an event:");
         out.println(
                 "  curl -i " + url + "/api/events/pub -H 'Content-Type: application/cloudevents+json' -d '"
                         + "{\"specversion\":\"1.0\",\"id\":\"1\",\"source\":\"/shop\",\"type\":\"order.created\",\"data\":{\"orderId\":42}}'");
         out.flush();
-        stopped.await();
-        return 0;
     }
 
     /** Returns null if no spans are to be exported. The bus then loads no class of OpenTelemetry. */

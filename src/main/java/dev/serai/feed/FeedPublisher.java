@@ -23,6 +23,7 @@ import dev.serai.json.SafeText;
 import dev.serai.publish.Publication;
 import dev.serai.publish.PublishCounters;
 import dev.serai.subscriber.LoopbackMarker;
+import dev.serai.tracing.LogContext;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -166,7 +167,7 @@ final class FeedPublisher implements AutoCloseable {
                             : Failure.Reason.MALFORMED
                     : Failure.Reason.ROUTE_FAILED;
             routes.countRefusal(fault);
-            store(newDeadLetter(Failure.of(reason, fault), origin, DeadLetter.describe(raw)), settled);
+            store(newDeadLetter(Failure.of(reason, fault), origin, DeadLetter.describe(raw)), null, settled);
         } else if (event == null) {
             settled.complete(null);
         } else if (feed.kind() == Feed.Kind.PUB_SUB && loopbackMarker.isOwn(event)) {
@@ -208,24 +209,27 @@ final class FeedPublisher implements AutoCloseable {
                                 Failure.of(reason, failure),
                                 origin,
                                 StructuredFormat.writeExact(Admission.stampNamespace(event, caller))),
+                        event,
                         settled);
             }
         });
     }
 
-    private void store(DeadLetter deadLetter, CompletableFuture<Void> settled) {
+    private void store(DeadLetter deadLetter, @Nullable Event event, CompletableFuture<Void> settled) {
         routes.store(deadLetter)
                 .whenComplete((stored, failure) -> runUnlessClosed(() -> {
                     if (failure == null) {
-                        LOG.warn(
-                                "Feed {}: dead-lettered {} ({}): {}",
-                                feed,
-                                SafeText.of(deadLetter.origin(), 300),
-                                deadLetter.failure().reason().label(),
-                                deadLetter.failure().detail());
+                        LogContext.run(
+                                event,
+                                () -> LOG.warn(
+                                        "Feed {}: dead-lettered {} ({}): {}",
+                                        feed,
+                                        SafeText.of(deadLetter.origin(), 300),
+                                        deadLetter.failure().reason().label(),
+                                        deadLetter.failure().detail()));
                         settled.complete(null);
                     } else {
-                        retry(() -> store(deadLetter, settled), failure);
+                        retry(() -> store(deadLetter, event, settled), failure);
                     }
                 }));
     }

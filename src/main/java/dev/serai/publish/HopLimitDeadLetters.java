@@ -11,6 +11,7 @@ import dev.serai.event.Event;
 import dev.serai.event.HopCount;
 import dev.serai.event.StructuredFormat;
 import dev.serai.json.SafeText;
+import dev.serai.tracing.LogContext;
 import java.time.Clock;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -63,11 +64,13 @@ public final class HopLimitDeadLetters {
                     "publish:" + caller.name(),
                     clock.instant(),
                     body));
-            stored.thenRun(() -> LOG.warn(
-                    "Dead-lettered the event {} of type {} (hop-limit): {}",
-                    SafeText.quote(event.getId()),
-                    SafeText.quote(event.getType()),
-                    HopCount.LIMIT_EXCEEDED));
+            stored.thenRun(() -> LogContext.run(
+                    event,
+                    () -> LOG.warn(
+                            "Dead-lettered the event {} of type {} (hop-limit): {}",
+                            SafeText.quote(event.getId()),
+                            SafeText.quote(event.getType()),
+                            HopCount.LIMIT_EXCEEDED)));
             recent.put(identity, stored);
             if (recent.size() > MAX_REMEMBERED) {
                 recent.remove(recent.keySet().iterator().next());

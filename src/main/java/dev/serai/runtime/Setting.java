@@ -67,7 +67,11 @@ public enum Setting {
     TRACING(
             "tracing",
             true,
-            "Whether the bus records spans with the host's OpenTelemetry, if the host has one. In the launcher the default is whether an `OTEL_*` variable names an exporter");
+            "Whether the bus records spans with the host's OpenTelemetry, if the host has one. In the launcher the default is whether an `OTEL_*` variable names an exporter"),
+    LOG_FORMAT(
+            "log.format",
+            "text",
+            "The format of the launcher's log: `text`, or `json` for one object a line. A host application's log is its own");
 
     private final String key;
     private final @Nullable String defaultValue;
