@@ -14,6 +14,7 @@ import dev.serai.health.HealthSnapshot;
 import dev.serai.history.RunRecordStore;
 import dev.serai.json.SafeText;
 import dev.serai.publish.InlineDelivery;
+import dev.serai.state.BacklogReader;
 import dev.serai.state.RemovedSubscriptions;
 import dev.serai.state.SubscriptionReconciler;
 import java.time.Clock;
@@ -36,7 +37,13 @@ public interface AdminContext {
      *
      * @param reachable whether it is ready, and its broker has answered the latest probe
      */
-    record OpenEngine(Engine engine, Log log, SubscriptionReconciler reconciler, boolean ready, boolean reachable) {}
+    record OpenEngine(
+            Engine engine,
+            Log log,
+            SubscriptionReconciler reconciler,
+            BacklogReader backlogs,
+            boolean ready,
+            boolean reachable) {}
 
     Catalog catalog();
 

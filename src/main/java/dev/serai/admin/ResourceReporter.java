@@ -14,10 +14,10 @@ import dev.serai.config.parse.ResourceFiles;
 import dev.serai.config.store.ConfigurationStore;
 import dev.serai.json.JsonTrees;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,8 +31,10 @@ record ResourceReporter(AdminContext bus, String kind) {
                                 catalog.subscription(versioned.resource().key())))
                         .toList()
                 : List.of();
-        Map<String, SubscriptionReport> running = SubscriptionReport.of(bus, subscriptions).stream()
-                .collect(Collectors.toMap(report -> report.subscription().key(), report -> report));
+        Map<String, ResourceStatus> running = new HashMap<>();
+        lags(subscriptions)
+                .forEach(lag ->
+                        running.put(lag.report().subscription().key(), new ResourceStatus.RunningSubscription(lag)));
         return resources.stream()
                 .<ResourceReport>map(versioned -> report(versioned, status(versioned, catalog, running)))
                 .toList();
@@ -66,16 +68,14 @@ record ResourceReporter(AdminContext bus, String kind) {
     }
 
     private @Nullable ResourceStatus status(
-            ConfigurationStore.Versioned versioned, Catalog catalog, Map<String, SubscriptionReport> running) {
+            ConfigurationStore.Versioned versioned, Catalog catalog, Map<String, ResourceStatus> running) {
         Resource<?> resource = versioned.resource();
         return switch (kind) {
-            case "Subscription" -> {
-                SubscriptionReport report = running.get(resource.key());
-                yield report != null
-                        ? new ResourceStatus.RunningSubscription(report)
-                        : new ResourceStatus.InactiveSubscription(
-                                requireNonNullElse(versioned.conflict(), "no Broker selects it"));
-            }
+            case "Subscription" ->
+                running.getOrDefault(
+                        resource.key(),
+                        new ResourceStatus.InactiveSubscription(
+                                requireNonNullElse(versioned.conflict(), "no Broker selects it")));
             case "Gateway" -> new ResourceStatus.Gateway(health(resource));
             case "Broker" -> brokerStatus(resource, catalog);
             case "Engine" -> engineStatus(resource.metadata().name());
@@ -123,21 +123,23 @@ record ResourceReporter(AdminContext bus, String kind) {
 
     private ResourceStatus brokerStatus(Resource<?> broker, Catalog catalog) {
         Metadata metadata = broker.metadata();
-        List<SubscriptionReport> selected = SubscriptionReport.of(
-                bus,
-                catalog.subscriptions().stream()
-                        .filter(subscription -> subscription.namespace().equals(metadata.namespace())
-                                && metadata.name().equals(subscription.broker()))
-                        .toList());
+        List<SubscriptionLag> selected = lags(catalog.subscriptions().stream()
+                .filter(subscription -> subscription.namespace().equals(metadata.namespace())
+                        && metadata.name().equals(subscription.broker()))
+                .toList());
         return new ResourceStatus.Broker(
                 health(broker),
                 selected.stream()
-                        .max(Comparator.comparingLong(SubscriptionReport::lag))
+                        .max(Comparator.comparing(SubscriptionLag::total, Lag.ASCENDING))
                         .orElse(null),
                 selected.stream()
-                        .flatMap(report -> Stream.ofNullable(report.status().fault()))
+                        .flatMap(lag -> Stream.ofNullable(lag.report().status().fault()))
                         .findFirst()
                         .orElse(null));
+    }
+
+    private List<SubscriptionLag> lags(List<Subscription> subscriptions) {
+        return subscriptions.isEmpty() ? List.of() : SubscriptionLag.of(bus, SubscriptionReport.of(bus, subscriptions));
     }
 
     private HealthChecker.@Nullable Status health(Resource<?> resource) {

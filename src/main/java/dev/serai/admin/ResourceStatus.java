@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The state of a resource in the running bus. {@code health} is null until a health check of the resource has ended. */
 public sealed interface ResourceStatus {
-    record RunningSubscription(SubscriptionReport report) implements ResourceStatus {}
+    record RunningSubscription(SubscriptionLag lag) implements ResourceStatus {}
 
     record InactiveSubscription(String reason) implements ResourceStatus {}
 
@@ -43,12 +43,11 @@ public sealed interface ResourceStatus {
     /**
      * The state of a Broker, which sums up the subscriptions that the Broker selects.
      *
-     * @param slowest the subscription with the largest lag, or null if the Broker selects none
+     * @param slowest the subscription with the largest or an unknown lag, or null if the Broker selects none
      * @param fault the fault of the first subscription that has one
      */
     record Broker(
             HealthChecker.@Nullable Status health,
-            @Nullable SubscriptionReport slowest,
-            @Nullable SubscriptionFault fault)
-            implements ResourceStatus {}
+            @Nullable SubscriptionLag slowest,
+            @Nullable SubscriptionFault fault) implements ResourceStatus {}
 }

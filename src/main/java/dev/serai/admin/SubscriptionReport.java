@@ -5,8 +5,6 @@ import dev.serai.delivery.SubscriptionStatus;
 import dev.serai.engine.Log;
 import dev.serai.engine.Position;
 import dev.serai.state.SavedPositions;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,17 +17,20 @@ import org.jspecify.annotations.Nullable;
  * The state of a subscription on this instance, and its position in every partition.
  *
  * @param registered the version of the subscription that the engines have registered, or null until all engines have saved its start
+ * @param complete false if an engine has not answered, so that {@code positions} may lack partitions
  */
 public record SubscriptionReport(
         Subscription subscription,
         @Nullable Subscription registered,
         SubscriptionStatus status,
-        List<PartitionPosition> positions) {
+        List<PartitionPosition> positions,
+        boolean complete) {
     /**
      * The subscription's position in one partition.
      *
      * @param next the first position that the subscription has not settled
      * @param nextAsText that position as the broker's own tools show it
+     * @param bound the partition's {@linkplain Log#upperBounds upper bound}, or null if the engine has not answered
      * @param lag the number of records from {@code next} to the end, matching or not; null if the engine does not count records
      * @param owned whether this instance reads the partition
      */
@@ -38,6 +39,7 @@ public record SubscriptionReport(
             String partition,
             Position next,
             String nextAsText,
+            @Nullable Position bound,
             @Nullable Long lag,
             boolean owned) {}
 
@@ -46,15 +48,18 @@ public record SubscriptionReport(
      * positions that this instance holds in memory. Blocks.
      */
     public static List<SubscriptionReport> of(AdminContext bus, List<Subscription> subscriptions) {
-        Map<String, SubscriptionStatus> statuses = bus.delivery()
-                .statuses(subscriptions.stream().map(Subscription::key).toList())
-                .join();
+
         List<AdminContext.OpenEngine> engines = bus.engines();
         List<EnginePositions> enginePositions = subscriptions.isEmpty()
                 ? List.of()
                 : engines.stream().map(engine -> EnginePositions.read(bus, engine)).toList().stream()
                         .map(CompletableFuture::join)
                         .toList();
+        // The ends of the partitions are read first, so that a subscription which keeps up has reached them.
+        Map<String, SubscriptionStatus> statuses = bus.delivery()
+                .statuses(subscriptions.stream().map(Subscription::key).toList())
+                .join();
+        boolean complete = enginePositions.stream().allMatch(EnginePositions::answered);
         List<SubscriptionReport> reports = new ArrayList<>();
         for (Subscription subscription : subscriptions) {
             SubscriptionStatus status = statuses.get(subscription.key());
@@ -65,25 +70,11 @@ public record SubscriptionReport(
                         status,
                         enginePositions.stream()
                                 .flatMap(engine -> engine.positionsOf(subscription, status))
-                                .toList()));
+                                .toList(),
+                        complete));
             }
         }
         return reports;
-    }
-
-    /** Returns the consumer lag in records, summed over the partitions where it is known. */
-    public long lag() {
-        return positions.stream()
-                .flatMap(position -> Stream.ofNullable(position.lag()))
-                .mapToLong(lag -> lag)
-                .sum();
-    }
-
-    /** Returns the age of the oldest event that this instance holds in memory for the subscription, or 0 if it holds none. */
-    public long lagSeconds(Instant now) {
-        return status.oldest() == null
-                ? 0
-                : Math.max(0, Duration.between(status.oldest(), now).toSeconds());
     }
 
     /** Returns an older version if any engine still has one, and null if any engine has not registered the subscription. */
@@ -104,6 +95,7 @@ public record SubscriptionReport(
     /** The saved positions of all subscriptions in one engine and the bounds of its partitions, read once for many reports. */
     private record EnginePositions(
             AdminContext.OpenEngine engine,
+            boolean answered,
             Map<String, Map<String, Position>> saved,
             Map<String, Position> starts,
             Map<String, Position> ends) {
@@ -112,12 +104,9 @@ public record SubscriptionReport(
             return bus.ask(
                             engine,
                             () -> new EnginePositions(
-                                    engine,
-                                    SavedPositions.read(log.state()),
-                                    log.starts(),
-                                    log.countsRecords() ? log.ends() : Map.of()))
+                                    engine, true, SavedPositions.read(log.state()), log.starts(), log.upperBounds()))
                     .thenApply(answer ->
-                            answer.orElseGet(() -> new EnginePositions(engine, Map.of(), Map.of(), Map.of())));
+                            answer.orElseGet(() -> new EnginePositions(engine, false, Map.of(), Map.of(), Map.of())));
         }
 
         /** A position in memory is newer than a saved one. A partition that has neither is read from its start. */
@@ -131,9 +120,17 @@ public record SubscriptionReport(
                 String partition = entry.getKey();
                 Position next = entry.getValue();
                 Position end = ends.get(partition);
-                Long lag = end == null ? null : Long.valueOf(Math.max(0, end.offset() - next.offset()));
+                Long lag = end == null || !engine.log().countsRecords()
+                        ? null
+                        : Long.valueOf(Math.max(0, end.offset() - next.offset()));
                 return new PartitionPosition(
-                        engineName, partition, next, engine.log().describe(next), lag, inMemory.containsKey(partition));
+                        engineName,
+                        partition,
+                        next,
+                        engine.log().describe(next),
+                        end,
+                        lag,
+                        inMemory.containsKey(partition));
             });
         }
     }

@@ -251,6 +251,7 @@ final class ResourceCommands {
                         new TableColumn("STATE", "/status/state"),
                         new TableColumn("SINCE", "/status/since"),
                         new TableColumn("LAG", "/status/stream/lag"),
+                        new TableColumn("LAG-SECONDS", "/status/stream/lagSeconds"),
                         new TableColumn("SUBSCRIBER", "/spec/subscriber/uri"),
                         new TableColumn("REASON", "/status/reason"));
             case "Gateway", "Broker" -> List.of(new TableColumn("HEALTH", "/status/healthStatus"));

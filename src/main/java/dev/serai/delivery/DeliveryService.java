@@ -17,7 +17,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -220,19 +219,13 @@ public final class DeliveryService implements LiveSubscriptions {
                 .forEach((engine, byPartition) -> positions
                         .computeIfAbsent(engine, unused -> new HashMap<>())
                         .putAll(byPartition)));
-        OptionalLong oldest = ofShards.stream()
-                .flatMapToLong(progress -> progress.oldestStoredAt().stream())
-                .min();
+        Map<String, Instant> oldest = new HashMap<>();
+        ofShards.forEach(progress -> oldest.putAll(progress.oldest()));
         String limitReached = ofShards.stream()
                 .flatMap(progress -> Stream.ofNullable(progress.limitReached()))
                 .findAny()
                 .orElse(null);
-        return shared.status(
-                now,
-                limitReached,
-                answered,
-                oldest.isEmpty() ? null : Instant.ofEpochMilli(oldest.getAsLong()),
-                positions);
+        return shared.status(now, limitReached, answered, oldest, positions);
     }
 
     /** Each group has its own guards, so that a late failure of a stopped group does not restart the next one. */

@@ -341,7 +341,7 @@ final class SharedSubscription {
             Instant time,
             @Nullable String limitReached,
             boolean shardsAnswered,
-            @Nullable Instant oldest,
+            Map<String, Instant> oldest,
             Map<String, Map<String, Position>> positions) {
         Map<Outcome, Long> byOutcome = new EnumMap<>(Outcome.class);
         Stream.of(Outcome.values()).forEach(outcome -> byOutcome.put(outcome, counts.get(outcome.code)));

@@ -7,10 +7,10 @@ import dev.serai.config.model.SubscriberSpec;
 import dev.serai.config.model.SubscriptionSpec;
 import dev.serai.engine.Position;
 import dev.serai.state.CursorAssignment;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -24,12 +24,12 @@ final class SubscriptionDispatcher {
     /**
      * How far the subscription has come on one shard.
      *
-     * @param oldestStoredAt when the oldest unsettled event was stored, in milliseconds since 1970
+     * @param oldest see {@link SubscriptionStatus#oldest}
      * @param positions the oldest unsettled positions, by engine and partition
      * @param limitReached which limit keeps events waiting, or null if none does
      */
     record Progress(
-            OptionalLong oldestStoredAt,
+            Map<String, Instant> oldest,
             Map<String, Map<String, Position>> positions,
 
             @Nullable String limitReached) {}
@@ -121,12 +121,13 @@ final class SubscriptionDispatcher {
                 .forEach(cursor -> positions
                         .computeIfAbsent(cursor.partition.source.engine(), unused -> new HashMap<>())
                         .put(cursor.partition.name, new CursorProgress(cursor).oldestUnsettled()));
-        return new Progress(
-                cursors.stream()
-                        .flatMapToLong(cursor -> new CursorProgress(cursor).oldestStoredAt().stream())
-                        .min(),
-                positions,
-                limitReached());
+        Map<String, Instant> oldest = new HashMap<>();
+        cursors.stream()
+                .filter(Cursor::isCurrent)
+                .forEach(cursor -> new CursorProgress(cursor)
+                        .oldestStoredAt()
+                        .ifPresent(millis -> oldest.put(cursor.partition.qualifiedName, Instant.ofEpochMilli(millis))));
+        return new Progress(oldest, positions, limitReached());
     }
 
     /** Returns which limit keeps events waiting, or null if none does. */

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param counts the outcomes since the bus started; {@link Outcome#RETRYING} counts the failed attempts that were retried
  * @param requests the number of requests since the bus started
- * @param oldest when the oldest unsettled event was stored, or null if there is none or it has not been read yet
+ * @param oldest when the oldest unsettled event of each partition was stored, by {@code ENGINE:PARTITION}. A partition is missing if it has
+ *     no such event, or if this instance has not read that event
  * @param positions the checkpoints in the partitions that this instance owns, by engine and partition
  */
 public record SubscriptionStatus(
@@ -21,7 +22,7 @@ public record SubscriptionStatus(
         @Nullable SubscriptionFault fault,
         Map<Outcome, Long> counts,
         long requests,
-        @Nullable Instant oldest,
+        Map<String, Instant> oldest,
         Map<String, Map<String, Position>> positions) {
     /** Of the states of several instances, the one that comes first here stands for the bus. */
     public enum State {

@@ -116,6 +116,23 @@ public interface Log extends AutoCloseable {
      */
     RecordBatch read(String partition, Position from, Position until, int maxRecords, int maxBytes);
 
+    /**
+     * Returns the record that contains {@code from}, or else the next one. It is empty if the partition has none.
+     *
+     * @param bound the partition's {@linkplain #upperBounds upper bound}
+     * @throws PositionGoneException if the engine has deleted {@code from}
+     */
+    default Optional<LogRecord> firstRecord(String partition, Position from, Position bound) {
+        for (Position next = from; next.isBefore(bound); ) {
+            RecordBatch batch = read(partition, next, bound, 1, 1);
+            if (!batch.records().isEmpty()) {
+                return Optional.of(batch.records().get(0));
+            }
+            next = batch.next();
+        }
+        return Optional.empty();
+    }
+
     /** Returns a consumer that shares the partitions with the other instances of this bus. */
     LogConsumer subscribe(LogConsumer.RebalanceListener listener);
 

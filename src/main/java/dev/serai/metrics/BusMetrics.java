@@ -7,6 +7,7 @@ import static dev.serai.metrics.Metric.histogram;
 import static dev.serai.metrics.Metric.sample;
 
 import dev.serai.admin.AdminContext;
+import dev.serai.admin.SubscriptionLag;
 import dev.serai.admin.SubscriptionReport;
 import dev.serai.concurrent.TimedQuery;
 import dev.serai.deadletter.DeadLetterQueue;
@@ -85,7 +86,7 @@ public final class BusMetrics {
         DeliveryStatistics delivery = await(bus.delivery().statistics());
         List<Metric> metrics = new ArrayList<>(publishing(namespaces));
         metrics.addAll(latencies(namespaces, delivery));
-        metrics.addAll(SubscriptionMetrics.of(reports, bus.clock().instant()));
+        metrics.addAll(SubscriptionMetrics.of(SubscriptionLag.of(bus, reports)));
         metrics.addAll(deadLetters(backlog.join().stream().toList()));
         metrics.addAll(health.collect(namespaces));
         Usage.metrics(usages(delivery)).forEach(metrics::add);

@@ -5,17 +5,19 @@ import static dev.serai.metrics.Metric.flag;
 import static dev.serai.metrics.Metric.gauge;
 import static dev.serai.metrics.Metric.sample;
 
+import dev.serai.admin.SubscriptionLag;
 import dev.serai.admin.SubscriptionReport;
 import dev.serai.delivery.SubscriptionStatus;
 import io.micrometer.core.instrument.Tags;
-import java.time.Instant;
 import java.util.List;
 
 /** The metrics that have a series for each subscription. Each one adds 10,000 lines to the scrape of the largest bus. */
 final class SubscriptionMetrics {
     private SubscriptionMetrics() {}
 
-    static List<Metric> of(List<SubscriptionReport> reports, Instant now) {
+    static List<Metric> of(List<SubscriptionLag> lags) {
+        List<SubscriptionReport> reports =
+                lags.stream().map(SubscriptionLag::report).toList();
         return List.of(
                 counter(
                         "deliveries",
@@ -34,13 +36,13 @@ final class SubscriptionMetrics {
                 gauge(
                         "lag.records",
                         "Records that the subscription has not passed",
-                        reports,
-                        report -> sample(tags(report), report.lag())),
+                        lags,
+                        lag -> sample(tags(lag.report()), lag.total().records())),
                 gauge(
                         "lag.seconds",
-                        "The age of the subscription's oldest event in memory",
-                        reports,
-                        report -> sample(tags(report), report.lagSeconds(now))),
+                        "The age of the subscription's oldest unsettled record",
+                        lags,
+                        lag -> sample(tags(lag.report()), lag.total().seconds())),
                 gauge(
                         "circuit.open",
                         "1 while the subscription's circuit breaker is open",

@@ -26,7 +26,12 @@ record AdminWiring(BusComponents components) implements AdminContext {
         return catalog().engines().stream()
                 .map(engine -> components.engines.get(engine.name()))
                 .map(engine -> new OpenEngine(
-                        engine.engine, engine.log, engine.reconciler, engine.isReady(), engine.isReachable()))
+                        engine.engine,
+                        engine.log,
+                        engine.reconciler,
+                        engine.backlogs,
+                        engine.isReady(),
+                        engine.isReachable()))
                 .toList();
     }
 

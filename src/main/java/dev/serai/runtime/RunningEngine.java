@@ -14,6 +14,7 @@ import dev.serai.event.Event;
 import dev.serai.health.Health;
 import dev.serai.health.StallDetector;
 import dev.serai.json.SafeText;
+import dev.serai.state.BacklogReader;
 import dev.serai.state.ReconcilerDependencies;
 import dev.serai.state.RetentionTask;
 import dev.serai.state.SubscriptionReconciler;
@@ -40,6 +41,7 @@ final class RunningEngine implements AutoCloseable {
     final Engine engine;
     final Log log;
     final SubscriptionReconciler reconciler;
+    final BacklogReader backlogs;
 
     /** Completes once every event that is appended from then on will be delivered. */
     final CompletableFuture<Void> ready = new CompletableFuture<>();
@@ -57,6 +59,7 @@ final class RunningEngine implements AutoCloseable {
         this.engine = engine;
         this.reconciler = new SubscriptionReconciler(engine.name(), log, catalog, dependencies);
         this.log = log;
+        this.backlogs = new BacklogReader(engine.name(), log);
         this.retentionTask = new RetentionTask(engine, log, dependencies.clock());
         this.timer = Executors.newSingleThreadScheduledExecutor(Threads.named("serai-trim-" + engine.name()));
 
@@ -163,6 +166,7 @@ final class RunningEngine implements AutoCloseable {
     public void close() {
         timer.shutdownNow();
         monitor.close();
+        backlogs.close();
         log.close();
     }
 }

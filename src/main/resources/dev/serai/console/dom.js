@@ -16,7 +16,7 @@ export const card = (title, ...children) => el('section', {className: 'card'}, t
 export const faint = text => el('p', {className: 'faint'}, text);
 export const json = value => el('pre', {tabIndex: 0}, JSON.stringify(value, null, 2));
 export const actions = (...buttons) => el('div', {className: 'actions'}, buttons);
-export const number = value => Math.round(value ?? 0).toLocaleString();
+export const number = value => Number.isFinite(value) ? Math.round(value).toLocaleString() : '–';
 export const time = iso => iso ? new Date(iso).toLocaleString(undefined, {dateStyle: 'short', timeStyle: 'medium'}) : '–';
 
 const TONES = {

@@ -37,6 +37,7 @@ export default function subscriptions(main, signal) {
       State: ({status}) => badge(status.state ?? status.phase),
       Since: ({status}) => time(status.since),
       Behind: ({status}) => number(status.stream?.lag),
+      'Seconds behind': ({status}) => number(status.stream?.lagSeconds),
       Delivered: ({status}) => number(status.counts?.delivered),
       Subscriber: item => item.spec.subscriber?.uri,
       Why: ({status}) => status.reason ?? status.stream?.fault?.detail,

@@ -148,7 +148,7 @@ class StuckKeyTest {
         assertThat(deferred.join().values())
                 .containsExactly(new DeliveryLocation(DeliveryLocation.Kind.WAITING, "main:0:0"));
         assertThat(settled.join().values()).containsExactly(new DeliveryLocation(DeliveryLocation.Kind.SETTLED, null));
-        assertThat(status.join().get("default/s0").oldest()).isEqualTo(Instant.ofEpochMilli(1));
+        assertThat(status.join().get("default/s0").oldest()).containsValue(Instant.ofEpochMilli(1));
     }
 
     private static Simulation bus(Ordering ordering) {

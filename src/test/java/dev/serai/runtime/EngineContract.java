@@ -5,6 +5,7 @@ import static dev.serai.testing.Yamls.subscription;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.serai.config.compile.Engine;
 import dev.serai.testing.ChildProcess;
 import dev.serai.testing.Cli;
@@ -199,6 +200,31 @@ abstract class EngineContract {
         for (String path : List.of("/fast", "/slow")) {
             assertThat(subscriber.ids(path)).hasSize(5100);
             subscriber.assertKeysInOrder(path);
+        }
+    }
+
+    /** Returns whether the engine can tell how many records a short backlog has. */
+    boolean countsBacklogs() {
+        return true;
+    }
+
+    @Test
+    void lagIsKnownInSecondsAndIsNeverZeroForABacklog() throws Exception {
+        try (TestBus bus =
+                TestBus.ready(folder, engine() + subscription("s", subscriber.url("/s"), "paused: true", ""))) {
+            Publishers.publishRange(bus.url(), 0, 30);
+            JsonNode behind = await().until(
+                            () -> bus.status("s").get("stream"),
+                            stream -> stream.path("lagSeconds").asInt() > 0);
+            assertThat(behind.path("lag").asText()).isEqualTo(countsBacklogs() ? "30" : "");
+            assertThat(bus.call("/metrics", null).body().contains("serai_lag_records{"))
+                    .isEqualTo(countsBacklogs());
+
+            bus.command("s", "resume");
+            await().until(
+                            () -> bus.status("s").get("stream"),
+                            stream -> stream.path("lag").asInt(-1) == 0
+                                    && stream.path("lagSeconds").asInt(-1) == 0);
         }
     }
 

@@ -57,6 +57,8 @@ class HealthTest {
             assertThat(check.call().getState()).isEqualTo(HealthCheck.State.DOWN);
             JsonNode engine = bus.get(RESOURCES + "engines/main").get("status");
             assertThat(engine.fieldNames()).toIterable().containsExactly("state", "since", "reason");
+            assertThat(bus.status("s").get("stream").fieldNames()).toIterable().containsExactly("partitions");
+            assertThat(bus.call("/metrics", null).body()).doesNotContain("serai_lag_records{", "serai_lag_seconds{");
             for (int second = 0; second < 100; second++) {
                 Bootstrap.of(bus.context()).bus().health().observe();
                 assertThat(bus.call("/healthz", null).body()).doesNotContain("reader");

@@ -145,4 +145,9 @@ class KinesisBusTest extends BrokerContract {
             assertThat(kinesis.texts(log())).isEmpty();
         }
     }
+
+    @Override
+    boolean countsBacklogs() {
+        return false;
+    }
 }

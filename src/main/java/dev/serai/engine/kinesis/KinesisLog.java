@@ -5,6 +5,7 @@ import dev.serai.engine.AppendException;
 import dev.serai.engine.LeasedLogConsumer;
 import dev.serai.engine.Log;
 import dev.serai.engine.LogConsumer;
+import dev.serai.engine.LogRecord;
 import dev.serai.engine.OutgoingRecord;
 import dev.serai.engine.Position;
 import dev.serai.engine.RangeReader;
@@ -18,6 +19,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -118,6 +120,21 @@ final class KinesisLog implements Log {
     @Override
     public RecordBatch read(String partition, Position from, Position until, int maxRecords, int maxBytes) {
         return rangeReader.read(partition, from, until, maxRecords, maxBytes);
+    }
+
+    /** The bound of an open shard is not its end, so only a read shows that the shard has no further record. */
+    @Override
+    public Optional<LogRecord> firstRecord(String partition, Position from, Position bound) {
+        KinesisShardReader reader = newReader();
+        reader.seek(partition, from);
+        long deadline = System.nanoTime() + TIMEOUT.toNanos();
+        while (System.nanoTime() - deadline < 0) {
+            List<LogRecord> records = reader.next(Duration.ZERO).records();
+            if (!records.isEmpty() || reader.isCaughtUp()) {
+                return records.stream().findFirst();
+            }
+        }
+        throw new IllegalStateException("no records came from " + partition + " at " + from);
     }
 
     /** Balances closed shards separately from open shards, because a closed shard soon needs no more reading. */

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.serai.admin.Lag;
 import dev.serai.admin.ResourceReport;
 import dev.serai.admin.ResourceStatus;
+import dev.serai.admin.SubscriptionLag;
 import dev.serai.admin.SubscriptionReport;
 import dev.serai.admission.HealthChecker;
 import dev.serai.config.compile.Subscription;
@@ -19,7 +21,6 @@ import dev.serai.state.LossLog;
 import dev.serai.state.PositionChange;
 import dev.serai.state.RecordCount;
 import dev.serai.state.SubscriptionFault;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,15 +33,15 @@ final class ResourceJson {
 
     private ResourceJson() {}
 
-    /** Returns the resource's document with its status. {@code now} is the time against which lag is measured. */
-    static ObjectNode of(ResourceReport report, Instant now) {
+    /** Returns the resource's document with its status. */
+    static ObjectNode of(ResourceReport report) {
         if (report instanceof ResourceReport.GeneratedSchema generated) {
             return generatedSchema(generated);
         }
         ResourceReport.Declared resource = (ResourceReport.Declared) report;
         ObjectNode json = document(resource);
         if (resource.status() != null) {
-            json.set("status", status(resource.status(), resource.generation(), now));
+            json.set("status", status(resource.status(), resource.generation()));
         }
         if (resource.conflict() != null) {
             json.withObjectProperty("status").put("conflict", resource.conflict());
@@ -102,9 +103,9 @@ final class ResourceJson {
         return json;
     }
 
-    private static ObjectNode status(ResourceStatus status, long generation, Instant now) {
+    private static ObjectNode status(ResourceStatus status, long generation) {
         if (status instanceof ResourceStatus.RunningSubscription running) {
-            return subscriptionStatus(running.report(), generation, now);
+            return subscriptionStatus(running, generation);
         }
         if (status instanceof ResourceStatus.InactiveSubscription inactive) {
             return JsonNodeFactory.instance
@@ -127,7 +128,7 @@ final class ResourceJson {
         ResourceStatus.Broker broker = (ResourceStatus.Broker) status;
         ObjectNode stream = broker.slowest() == null
                 ? JsonNodeFactory.instance.objectNode()
-                : stream(broker.slowest(), broker.fault(), now);
+                : stream(broker.slowest(), broker.fault());
         return healthStatus(broker.health(), generation).set("stream", stream);
     }
 
@@ -167,7 +168,8 @@ final class ResourceJson {
         return json;
     }
 
-    private static ObjectNode subscriptionStatus(SubscriptionReport report, long generation, Instant now) {
+    private static ObjectNode subscriptionStatus(ResourceStatus.RunningSubscription running, long generation) {
+        SubscriptionReport report = running.lag().report();
         SubscriptionStatus status = report.status();
         Subscription registered = report.registered();
         ObjectNode json =
@@ -176,7 +178,7 @@ final class ResourceJson {
             json.put("observedGeneration", registered.equals(report.subscription()) ? generation : generation - 1);
         }
         putCondition(json, status.condition(), status.fault());
-        json.set("stream", stream(report, status.fault(), now));
+        json.set("stream", stream(running.lag(), status.fault()));
         ObjectNode counts = json.putObject("counts");
         status.counts().forEach((outcome, count) -> counts.put(outcome.label(), count));
         return json;
@@ -200,20 +202,24 @@ final class ResourceJson {
         return json;
     }
 
-    private static ObjectNode stream(SubscriptionReport report, @Nullable SubscriptionFault fault, Instant now) {
-        List<SubscriptionReport.PartitionPosition> positions = report.positions();
+    private static ObjectNode stream(SubscriptionLag lag, @Nullable SubscriptionFault fault) {
+        List<SubscriptionReport.PartitionPosition> positions = lag.report().positions();
         ObjectNode json = JsonNodeFactory.instance.objectNode();
-        if (positions.size() == 1 && positions.get(0).lag() != null) {
+        if (lag.report().complete() && positions.size() == 1 && positions.get(0).lag() != null) {
             json.put("ackedOffset", positions.get(0).next().record());
         }
-        json.put("lag", report.lag()).put("lagSeconds", report.lagSeconds(now));
+        putLag(json, lag.total());
         ArrayNode partitions = json.putArray("partitions");
-        positions.forEach(position -> partitions
-                .addObject()
-                .put("engine", position.engine())
-                .put("partition", position.partition())
-                .put("position", position.nextAsText())
-                .put("lag", position.lag()));
+        for (int i = 0; i < positions.size(); i++) {
+            SubscriptionReport.PartitionPosition position = positions.get(i);
+            putLag(
+                    partitions
+                            .addObject()
+                            .put("engine", position.engine())
+                            .put("partition", position.partition())
+                            .put("position", position.nextAsText()),
+                    lag.byPosition().get(i));
+        }
         if (fault != null) {
             json.putObject("fault")
                     .put("type", FAULT_PREFIX + fault.reason())
@@ -226,5 +232,10 @@ final class ResourceJson {
                     .put("time", fault.time().toString());
         }
         return json;
+    }
+
+    private static void putLag(ObjectNode json, Lag lag) {
+        Optional.ofNullable(lag.records()).ifPresent(records -> json.put("lag", records));
+        Optional.ofNullable(lag.seconds()).ifPresent(seconds -> json.put("lagSeconds", seconds));
     }
 }

@@ -197,7 +197,7 @@ record ResourceOperations(ListenerContext bus) {
     }
 
     private ObjectNode render(ResourceReport report) {
-        return ResourceJson.of(report, bus.admin().clock().instant());
+        return ResourceJson.of(report);
     }
 
     private ResourceAdmin admin(String kind, ApiCall call) {

@@ -584,18 +584,19 @@ StreamStatus:
   type: object
   properties:
     ackedOffset: {type: integer, description: Only for a log that has one partition and counts its records.}
-    lag: {$ref: '#/components/schemas/Count', description: 'In records, over the partitions where it is known.'}
-    lagSeconds: {$ref: '#/components/schemas/Count', description: The age of the oldest event that this instance holds in memory.}
+    lag: {$ref: '#/components/schemas/Count', description: 'The records that are not passed, matching or not. Missing unless it is known for every partition.'}
+    lagSeconds: {$ref: '#/components/schemas/Count', description: The age of the oldest unsettled record. Missing unless it is known for every partition.}
     partitions:
       type: array
       items:
         type: object
-        required: [engine, partition, position, lag]
+        required: [engine, partition, position]
         properties:
           engine: {type: string}
           partition: {type: string}
           position: {type: string, description: The first position that is not settled.}
-          lag: {type: [integer, 'null'], description: Null if the engine does not count records.}
+          lag: {$ref: '#/components/schemas/Count', description: Missing if it is not known.}
+          lagSeconds: {$ref: '#/components/schemas/Count', description: Missing if it is not known.}
     fault:
       description: Why the subscription has halted or has lost events, as problem details.
       type: object
