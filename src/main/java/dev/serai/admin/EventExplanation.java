@@ -1,5 +1,7 @@
 package dev.serai.admin;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.serai.history.Outcome;
 import dev.serai.history.RunRecord;
 import dev.serai.search.SearchCoverage;
@@ -20,9 +22,14 @@ public record EventExplanation(
      * What has become of the event in one subscription.
      *
      * @param outcome the label of a recorded {@link Outcome}, or one of {@code waiting}, {@code filtered-out}, {@code before-start},
-     *     {@code settled} and {@code inactive}
+     *     {@code unknown} and {@code inactive}
      * @param run the latest run record of the event in this subscription, if the outcome rests on one
      */
     public record SubscriptionOutcome(
-            String outcome, String reason, @Nullable RunRecord run) {}
+            String outcome, String reason, @Nullable RunRecord run) {
+        static SubscriptionOutcome of(RunRecord run) {
+            return new SubscriptionOutcome(
+                    run.outcome().label(), requireNonNullElse(run.detail(), "the subscriber took it"), run);
+        }
+    }
 }

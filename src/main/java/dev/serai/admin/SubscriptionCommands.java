@@ -74,8 +74,8 @@ public record SubscriptionCommands(AdminContext bus, Subscription subscription) 
         return inEachEngine(bus, commands -> commands.skipTo(subscription, to, dryRun));
     }
 
-    /** Moves the subscription back, and returns the distance by engine. */
-    public Map<String, PositionChange> rewind(StartPosition to) {
+    /** Moves the subscription back, and returns the records that it gets again by engine. With {@code until}, it gets only those before that point again. */
+    public Map<String, PositionChange> rewind(StartPosition to, @Nullable StartPosition until, boolean dryRun) {
         if (to.equals(StartPosition.NEW_EVENTS)) {
             throw new RequestRejectedException(
                     RequestRejectedException.Kind.INVALID,
@@ -86,7 +86,7 @@ public record SubscriptionCommands(AdminContext bus, Subscription subscription) 
         } catch (UnusableEngineException e) {
             throw new RequestRejectedException(RequestRejectedException.Kind.INVALID, String.valueOf(e.getMessage()));
         }
-        return inEachEngine(bus, commands -> commands.rewind(subscription, to));
+        return inEachEngine(bus, commands -> commands.rewind(subscription, to, until, dryRun));
     }
 
     private static Map<String, PositionChange> inEachEngine(

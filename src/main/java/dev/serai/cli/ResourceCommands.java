@@ -162,7 +162,11 @@ final class ResourceCommands {
     @Command(
             name = "rewind",
             description = "Moves a subscription back, so that it gets events again. It never moves forward.",
-            footer = {"%nExample:", "  serai rewind billing --since 1h"})
+            footer = {
+                "%nExamples:",
+                "  serai rewind billing --since 1h",
+                "  serai rewind billing --since '2030-01-31 09:00' --until '2030-01-31 09:20' --dry-run"
+            })
     static void rewind(
             @Parameters(paramLabel = "NAME", description = NAME_DESCRIPTION) String name,
             @Option(names = "--since", paramLabel = "WHEN", description = "A time, or a duration back from now.")
@@ -174,9 +178,23 @@ final class ResourceCommands {
                             description = "0 is the start. Any other record needs a log with one partition.")
                     @Nullable
                     String offset,
+            @Option(
+                            names = "--until",
+                            paramLabel = "WHEN",
+                            description =
+                                    "Sends only the events before this time again, and then continues where the subscription stood.")
+                    @Nullable
+                    String until,
+            @Option(names = "--dry-run", description = "Only counts the records that would be read again.")
+                    boolean dryRun,
             @Mixin ApiClient bus,
             @Mixin Output out) {
-        sendCommand(name, "rewind", ApiClient.parameters("since", since, "offset", offset), bus, out);
+        sendCommand(
+                name,
+                "rewind",
+                ApiClient.parameters("since", since, "offset", offset, "until", until, "dryRun", dryRun),
+                bus,
+                out);
     }
 
     /**

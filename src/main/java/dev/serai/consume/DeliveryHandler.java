@@ -13,6 +13,7 @@ import dev.serai.engine.RecordBatch;
 import dev.serai.health.StallDetector;
 import dev.serai.state.CheckpointStore;
 import dev.serai.state.CursorCheckpoint;
+import dev.serai.state.SettlementNote;
 import dev.serai.state.SubscriptionReconciler;
 import dev.serai.state.SubscriptionStateStore;
 import java.time.Duration;
@@ -51,6 +52,7 @@ final class DeliveryHandler implements PartitionHandler, AutoCloseable {
     private final ShardGroup shards;
     private final BooleanSupplier stopping;
     private final List<ShardDecoder> decoders;
+    private final PendingNotes notes = new PendingNotes();
 
     /** The index of each owned partition's shard. */
     private final Map<String, Integer> placements = new ConcurrentHashMap<>();
@@ -81,6 +83,7 @@ final class DeliveryHandler implements PartitionHandler, AutoCloseable {
                         log,
                         dispatcher,
                         reconciler,
+                        notes,
                         consumer::isLeaseValid,
                         shards.size() == 1 ? null : decoderThreads.get(shard),
                         source -> shards.openInput(shard, source)))
@@ -151,6 +154,16 @@ final class DeliveryHandler implements PartitionHandler, AutoCloseable {
         new TreeSet<>(placements.values())
                 .forEach(shard -> changed.putAll(decoders.get(shard).input.changedCheckpoints()));
         return shards.isStopped() ? Map.of() : changed;
+    }
+
+    @Override
+    public String runStoreId() {
+        return reconciler.runStoreId();
+    }
+
+    @Override
+    public Map<String, List<SettlementNote>> takeNotes() {
+        return notes.take();
     }
 
     @Override

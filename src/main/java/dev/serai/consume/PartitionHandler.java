@@ -4,11 +4,14 @@ import dev.serai.engine.Position;
 import dev.serai.engine.RecordBatch;
 import dev.serai.state.CheckpointStore;
 import dev.serai.state.CursorCheckpoint;
+import dev.serai.state.SettlementNote;
 import dev.serai.state.SubscriptionStateStore;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a {@link PartitionConsumer} reads a log for: the subscriptions of a bus, or one feed. The consumer calls {@link #changedCheckpoints}
@@ -40,6 +43,16 @@ interface PartitionHandler {
 
     /** Returns the checkpoints, by partition and serial, that may have moved since the last call. */
     Map<String, Map<Long, CursorCheckpoint>> changedCheckpoints();
+
+    /** Returns the id of the store that has the run records, or null if the handler writes none. */
+    default @Nullable String runStoreId() {
+        return null;
+    }
+
+    /** Returns what was observed since the last call, by partition. */
+    default Map<String, List<SettlementNote>> takeNotes() {
+        return Map.of();
+    }
 
     /** Reports that only the given serials must still finish the partition's parent shards. */
     default void unblockAllExcept(String partition, Set<Long> blockedSerials) {}

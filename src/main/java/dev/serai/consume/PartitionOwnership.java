@@ -6,9 +6,11 @@ import dev.serai.engine.Position;
 import dev.serai.json.SafeText;
 import dev.serai.state.CheckpointStore;
 import dev.serai.state.CursorCheckpoint;
+import dev.serai.state.SettlementNote;
 import java.time.Clock;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -47,12 +49,13 @@ final class PartitionOwnership {
     /** {@code name} names the engine or the feed in the log. */
     PartitionOwnership(String name, Log log, PartitionHandler handler, Clock clock) {
         this.name = name;
-        this.checkpoints = new CheckpointStore(name, log, clock);
+        this.checkpoints = new CheckpointStore(name, log, clock, handler.runStoreId());
         this.handler = handler;
     }
 
     /** Claims more partitions, applies the saved states to all owned ones, and returns the names of those that it has newly claimed. */
     synchronized Set<String> claim(Set<String> partitions) {
+        addNotes();
         Map<String, CheckpointStore.Assignment> assignments = checkpoints.claim(partitions, handler::readStates);
         Map<String, Claim> owned = new HashMap<>(claims);
         Set<String> added = new HashSet<>();
@@ -70,6 +73,9 @@ final class PartitionOwnership {
         claims = Map.copyOf(owned);
         progress.set(checkpoints.slowest());
         handler.onPartitionCounts(checkpoints.partitionCount(), owned.size());
+        if (checkpoints.hasUnsavedPass()) {
+            save(Map.of(), owned);
+        }
         handler.assign(assignments);
         return added;
     }
@@ -96,7 +102,7 @@ final class PartitionOwnership {
 
     synchronized void checkpoint() {
         Map<String, Map<Long, CursorCheckpoint>> changed = handler.changedCheckpoints();
-        if (!changed.isEmpty() || saveFailed) {
+        if (addNotes() || !changed.isEmpty() || saveFailed) {
             save(changed, claims);
         }
         refreshBlocked();
@@ -109,12 +115,21 @@ final class PartitionOwnership {
         kept.keySet().removeAll(partitions);
         claims = Map.copyOf(kept);
         Map<String, Map<Long, CursorCheckpoint>> last = handler.release(partitions, orderly);
+        addNotes();
         if (orderly && (!last.isEmpty() || saveFailed)) {
+            last.keySet().forEach(checkpoints::markReleased);
             save(last, before);
         }
         checkpoints.release(partitions);
         blockedForAll.removeAll(partitions);
         handler.onPartitionCounts(checkpoints.partitionCount(), claims.size());
+    }
+
+    /** Returns whether there were any notes. Call it after positions are taken from the handler, so that they are not saved without their notes. */
+    private boolean addNotes() {
+        Map<String, List<SettlementNote>> notes = handler.takeNotes();
+        notes.forEach(checkpoints::note);
+        return !notes.isEmpty();
     }
 
     private void refreshBlocked() {

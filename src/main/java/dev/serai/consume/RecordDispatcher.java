@@ -46,8 +46,10 @@ public final class RecordDispatcher {
     /**
      * Adds to {@code results} each event of the record that must be delivered or dead-lettered. Positions before
      * {@code from} are skipped.
+     *
+     * @return false if an event may have gone to other subscriptions than those whose filters match it as it is stored
      */
-    public void dispatch(
+    public boolean dispatch(
             SubscriptionMatcher matcher,
             String partition,
             LogRecord record,
@@ -59,8 +61,9 @@ public final class RecordDispatcher {
         } catch (RuntimeException | Error e) {
             results.add(undecodable(
                     matcher, new LogRecord(record.position().max(from), record.storedAt(), record.raw()), e));
-            return;
+            return true;
         }
+        boolean asStored = true;
         for (int i = 0; i < elements.size(); i++) {
             Position position = record.position().at(i);
             if (!position.isBefore(from)) {
@@ -70,8 +73,10 @@ public final class RecordDispatcher {
                         && (matched.isMalformed() || !matched.matches().isEmpty())) {
                     results.add(matched);
                 }
+                asStored &= matched != null && matched.isRoutedAsStored();
             }
         }
+        return asStored;
     }
 
     String engine() {
@@ -108,7 +113,11 @@ public final class RecordDispatcher {
                 ? MatchedRecord.forNoSubscription(record, event, hopFailure)
                 : new MatchedRecord(record, event, inbound.matches(), thrown == null ? null : failure(thrown));
         if (!event.equals(inbound.decoded())) {
-            matched.setDecoded(inbound.decoded(), record.raw());
+            Event decoded = inbound.decoded();
+            matched.setDecoded(
+                    decoded,
+                    record.raw(),
+                    decoded != null && InboundRecord.match(matcher, decoded).equals(inbound.matches()));
         }
         return matched;
     }

@@ -13,6 +13,9 @@ import dev.serai.engine.Position;
 import dev.serai.engine.RecordBatch;
 import dev.serai.health.StallDetector;
 import dev.serai.state.CheckpointStore;
+import dev.serai.state.EvidenceGap;
+import dev.serai.state.PositionRange;
+import dev.serai.state.SettlementNote;
 import dev.serai.state.SubscriptionFault;
 import dev.serai.state.SubscriptionReconciler;
 import dev.serai.state.SubscriptionState;
@@ -49,6 +52,7 @@ final class ShardDecoder implements PartitionSource, AutoCloseable {
     private final Log log;
     private final RecordDispatcher dispatcher;
     private final SubscriptionReconciler reconciler;
+    private final PendingNotes notes;
     private final LongPredicate isOwned;
     private final @Nullable Executor thread;
 
@@ -73,6 +77,7 @@ final class ShardDecoder implements PartitionSource, AutoCloseable {
             Log log,
             RecordDispatcher dispatcher,
             SubscriptionReconciler reconciler,
+            PendingNotes notes,
             LongPredicate isOwned,
             @Nullable Executor thread,
             Function<PartitionSource, ShardInput> openInput) {
@@ -80,6 +85,7 @@ final class ShardDecoder implements PartitionSource, AutoCloseable {
         this.dispatcher = dispatcher;
         this.reconciler = reconciler;
         this.isOwned = isOwned;
+        this.notes = notes;
         this.thread = thread;
 
         this.matcher = requireNonNull(reconciler.registered());
@@ -164,7 +170,7 @@ final class ShardDecoder implements PartitionSource, AutoCloseable {
     public MatchedRange read(String partition, Position from, Position until, int maxRecords, int maxBytes) {
         RecordBatch batch = log.read(partition, from, until, maxRecords, maxBytes);
         List<MatchedRecord> matched = new ArrayList<>();
-        batch.records().forEach(record -> dispatcher.dispatch(matcher, partition, record, from, matched));
+        batch.records().forEach(record -> dispatch(partition, record, from, matched));
         matched.removeIf(record -> !record.position().isBefore(batch.next()));
         return new MatchedRange(matched, batch.next());
     }
@@ -180,8 +186,19 @@ final class ShardDecoder implements PartitionSource, AutoCloseable {
     }
 
     @Override
+    public void note(String partition, SettlementNote note) {
+        notes.add(partition, note);
+    }
+
+    @Override
     public void close() {
         input.close();
+    }
+
+    private void dispatch(String partition, LogRecord record, Position from, List<MatchedRecord> results) {
+        if (!dispatcher.dispatch(matcher, partition, record, from, results)) {
+            note(partition, new SettlementNote.Gap(EvidenceGap.STEP, PositionRange.ofRecord(record.position())));
+        }
     }
 
     /** Slow route steps split a chunk into several pieces, so that its first events need not wait for its last, and the lease is renewed. */
@@ -206,7 +223,7 @@ final class ShardDecoder implements PartitionSource, AutoCloseable {
                 long deadline = input.nanoTime() + MAX_PIECE_NANOS;
                 currentPiece = deadline;
                 while (index < records.size()) {
-                    dispatcher.dispatch(matcher, chunk.partition(), records.get(index++), from, matched);
+                    dispatch(chunk.partition(), records.get(index++), from, matched);
                     if (input.nanoTime() - deadline > 0) {
                         break;
                     }

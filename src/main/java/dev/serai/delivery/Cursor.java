@@ -1,6 +1,7 @@
 package dev.serai.delivery;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.config.compile.SequenceAttribute;
 import dev.serai.config.compile.Subscription;
@@ -9,10 +10,15 @@ import dev.serai.deadletter.Failure;
 import dev.serai.engine.Position;
 import dev.serai.state.CursorAssignment;
 import dev.serai.state.CursorCheckpoint;
+import dev.serai.state.EvidenceGap;
+import dev.serai.state.PositionRange;
+import dev.serai.state.SettlementNote;
 import dev.serai.state.SubscriptionFault;
 import dev.serai.state.SubscriptionState;
+import dev.serai.subscriber.DeliveryTarget;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -43,6 +49,12 @@ final class Cursor implements DeliverySource {
     /** The serial of the {@link SubscriptionState} from which this cursor began. */
     final long serial;
 
+    /** The ranges that a rewind leaves out, in order, or null if there are none. */
+    private final @Nullable List<PositionRange> leftOut;
+
+    /** The filter that decides the records which are offered now. */
+    private @Nullable String filterDefinition;
+
     private Position next;
 
     /** When the event at {@link #next} of a detached cursor was stored, or 0 if that is unknown. */
@@ -60,6 +72,9 @@ final class Cursor implements DeliverySource {
 
     /** The cursor can move back to any position after this one without sending an event twice. */
     private @Nullable Position newestStarted;
+
+    /** The newest position that had started when the cursor last moved back. */
+    private @Nullable Position startedBeforeMove;
 
     private @Nullable Position newestSettled;
 
@@ -84,7 +99,9 @@ final class Cursor implements DeliverySource {
         this.partition = partition;
         this.queue = queue;
         this.serial = assignment.serial();
-        this.next = assignment.checkpoint().next();
+        this.leftOut = assignment.leftOut().isEmpty() ? null : assignment.leftOut();
+        this.filterDefinition = assignment.filterDefinition();
+        this.next = skipLeftOut(assignment.checkpoint().next());
         this.blocked = assignment.blocked();
         for (CursorCheckpoint.Unsettled entry : assignment.checkpoint().unsettled()) {
             if (entry.from().isBefore(next)) {
@@ -149,17 +166,21 @@ final class Cursor implements DeliverySource {
 
     /** Returns whether offering the record would add a delivery or detach the cursor. */
     boolean needsInMemory(MatchedRecord record) {
-        return !record.position.isBefore(next) && (deferred == null || deferred.keyOf(record) == null);
+        return !record.position.isBefore(next)
+                && !isLeftOut(record.position)
+                && (deferred == null || deferred.keyOf(record) == null);
     }
 
     /** Returns whether the cursor's state lets it take events in the order of the log. A strict order waits for deferred events. */
     boolean takesEvents() {
-        return queue.takesEvents(null) && (deferred == null || queue.ordering() != SubscriptionSpec.Ordering.STRICT);
+        return queue.takesEvents(null)
+                && (attached || !awaitsNewFilter())
+                && (deferred == null || queue.ordering() != SubscriptionSpec.Ordering.STRICT);
     }
 
     /** Takes the next record in the order of the log. Without room the cursor detaches at the record instead, and this returns false. */
     boolean offer(MatchedRecord record) {
-        if (record.position.isBefore(next)) {
+        if (record.position.isBefore(next) || isLeftOut(record.position)) {
             return true;
         }
         DeferredKey key = deferred == null ? null : deferred.keyOf(record);
@@ -211,7 +232,23 @@ final class Cursor implements DeliverySource {
 
     /** Records how far the cursor has been fed. It is attached if that is the live position. */
     void moveTo(Position position) {
-        setNext(position, !position.isBefore(partition.livePosition()));
+        Position target = skipLeftOut(position);
+        setNext(target, !target.isBefore(partition.livePosition()));
+    }
+
+    /** Returns whether a rewind leaves the record out, because the subscription has had it. */
+    boolean isLeftOut(Position position) {
+        return leftOut != null && skipLeftOut(position).compareTo(position) != 0;
+    }
+
+    /** Notes which filter decides the records that are offered from now on. */
+    void setFilter(@Nullable String definition) {
+        boolean changed = !Objects.equals(definition, filterDefinition);
+        filterDefinition = definition;
+        if (changed) {
+            queue.onRoom();
+            partition.note(new SettlementNote.FilterChanged(serial, unsettledUpTo(fedUpTo())));
+        }
     }
 
     /** Drops the deliveries that lie after all that have started, so that they are read again. */
@@ -239,7 +276,10 @@ final class Cursor implements DeliverySource {
             target = key.last.isBefore(target) ? target : target.min(key.first);
         }
         setNext(target, false);
-        newestStarted = newestStarted == null ? null : newestStarted.min(next);
+        if (newestStarted != null && !newestStarted.isBefore(next)) {
+            startedBeforeMove = startedBeforeMove == null ? newestStarted : startedBeforeMove.max(newestStarted);
+            newestStarted = next;
+        }
         removeDeliveries(delivery -> !delivery.record.position.isBefore(next));
         deferredKeys().filter(key -> !key.from.isBefore(next)).toList().forEach(this::remove);
     }
@@ -303,6 +343,9 @@ final class Cursor implements DeliverySource {
 
     /** Drops all deliveries except the running ones, which hold their keys until they end. */
     void close() {
+        if (!closed) {
+            partition.note(new SettlementNote.CursorClosed(serial, unsettledUpTo(Position.of(0))));
+        }
         queue.detachedCursors -= closed || attached ? 0 : 1;
         closed = true;
         removeDeliveries(any -> true);
@@ -414,6 +457,11 @@ final class Cursor implements DeliverySource {
     }
 
     @Override
+    public void onUnrecorded(Position position) {
+        partition.note(new SettlementNote.Gap(EvidenceGap.UNRECORDED, PositionRange.ofRecord(position)));
+    }
+
+    @Override
     public void onStarted(Delivery delivery) {
         if (hasDeferred) {
             markStarted(delivery.record.position);
@@ -451,6 +499,32 @@ final class Cursor implements DeliverySource {
             Optional.ofNullable(deferred).ifPresent(keys -> keys.index(key));
         }
         partition.markChanged();
+    }
+
+    private Position skipLeftOut(Position position) {
+        Position target = position;
+        for (PositionRange range : requireNonNullElse(leftOut, List.<PositionRange>of())) {
+            target = range.contains(target) ? range.until() : target;
+        }
+        return target;
+    }
+
+    /** Returns the range from the oldest unsettled event past every event that may have been sent, and at least to {@code minEnd}. */
+    private PositionRange unsettledUpTo(Position minEnd) {
+        Position oldestUnsettled = new CursorProgress(this).oldestUnsettled();
+        return new PositionRange(
+                oldestUnsettled,
+                Stream.of(newestStarted, startedBeforeMove, newestSettled)
+                        .filter(Objects::nonNull)
+                        .filter(position -> !position.isBefore(oldestUnsettled))
+                        .map(Position::afterRecord)
+                        .reduce(oldestUnsettled.max(minEnd), Position::max));
+    }
+
+    /** Returns whether the reader has still to apply an edit of the filter. An edit that also resumes must not send the backlog by the old filter. */
+    private boolean awaitsNewFilter() {
+        DeliveryTarget target = queue.context.shared.target();
+        return target != null && !target.subscription().filterDefinition().equals(filterDefinition);
     }
 
     private boolean isOrderedByKey() {

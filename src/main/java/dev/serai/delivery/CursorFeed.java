@@ -108,6 +108,9 @@ final class CursorFeed {
 
     /** Takes the read's next record that concerns the cursor. */
     void offer(MatchedRecord record) {
+        if (cursor.isLeftOut(record.position)) {
+            return;
+        }
         boolean offeredBefore = record.position.isBefore(cursor.fedUpTo());
         if (offeredBefore) {
             offerToKey(record);

@@ -53,6 +53,9 @@ interface DeliverySource {
     /** Returns whether the source has ended, so that its deliveries are dropped instead of retried. */
     boolean isClosed();
 
+    /** Reports that the event is settled without the run record that its outcome needs. */
+    default void onUnrecorded(Position position) {}
+
     void onStarted(Delivery delivery);
 
     /** Is called once the delivery is settled or dropped. */

@@ -36,6 +36,7 @@ public final class MatchedRecord {
     private FairSharePool.@Nullable SharedItem sharedItem;
     private long keyHash;
     private boolean keyChangedByRoute;
+    private boolean matchesChangedByRoute;
     private boolean storedKeyKnown = true;
     private @Nullable String storedKey;
 
@@ -86,11 +87,18 @@ public final class MatchedRecord {
      * Notes that a step of the dispatch route has replaced the event.
      *
      * @param decoded the event as it was decoded from the stored record, or null if a step has replaced the record before that
+     * @param sameMatches whether the decoded event matches the same subscriptions
      */
-    public void setDecoded(@Nullable Event decoded, RawRecord raw) {
+    public void setDecoded(@Nullable Event decoded, RawRecord raw, boolean sameMatches) {
+        matchesChangedByRoute = !sameMatches;
         storedKeyKnown = decoded != null;
         storedKey = decoded == null ? null : decoded.key(raw.key());
         keyChangedByRoute = !storedKeyKnown || !Objects.equals(storedKey, key());
+    }
+
+    /** Returns false if the route has kept the stored event from a subscription that it matches, or has given it to another. */
+    public boolean isRoutedAsStored() {
+        return !matchesChangedByRoute && !(malformed && encoded != null);
     }
 
     public Position position() {

@@ -2,6 +2,7 @@ package dev.serai.delivery;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.serai.concurrent.Loop;
 import dev.serai.deadletter.DeadLetter;
 import dev.serai.deadletter.Failure;
 import dev.serai.delivery.policy.RetryDecision;
@@ -9,6 +10,8 @@ import dev.serai.history.Outcome;
 import dev.serai.json.SafeText;
 import dev.serai.subscriber.Reply;
 import dev.serai.tracing.LogContext;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -18,6 +21,7 @@ import org.slf4j.LoggerFactory;
 final class OutcomeHandler {
     private static final Logger LOG = LoggerFactory.getLogger(OutcomeHandler.class);
     private static final int MAX_STORE_RETRY_SECONDS = 10;
+    private static final long MAX_RECORD_WAIT_NANOS = Duration.ofSeconds(1).toNanos();
 
     final SubscriptionQueue queue;
 
@@ -142,16 +146,34 @@ final class OutcomeHandler {
                         letter.origin(),
                         failure.reason().label(),
                         failure.detail()));
+        shared.count(Outcome.DEAD_LETTERED);
+        delivery.outcome = Outcome.DEAD_LETTERED;
         if (context.hasTarget()) {
-            shard.runRecorder()
-                    .store(
-                            context.subscription(),
-                            delivery,
-                            Outcome.DEAD_LETTERED,
-                            failure.attempts(),
-                            failure.reason().label() + ": " + failure.detail());
+            settleOnceRecorded(
+                    delivery,
+                    Outcome.DEAD_LETTERED,
+                    failure.attempts(),
+                    failure.reason().label() + ": " + failure.detail());
+        } else {
+            queue.settle(delivery);
         }
-        settle(delivery, Outcome.DEAD_LETTERED);
+    }
+
+    /** Settles an event that the deliver route has not sent. {@code byFilter} says that the subscription's filter, and no step, left it out. */
+    void onLeftOut(Delivery delivery, boolean byFilter) {
+        if (!byFilter) {
+            settleOnceRecorded(
+                    delivery, Outcome.SKIPPED, delivery.failedAttempts(), "a step of the deliver route left it out");
+            return;
+        }
+        if (delivery.record.matches.stream()
+                .noneMatch(matched -> matched.key().equals(context.key)
+                        && matched.filterDefinition()
+                                .equals(context.subscription().filterDefinition()))) {
+            // The filter was edited after the record was read, so the checkpoint may name the wrong one.
+            delivery.source.onUnrecorded(delivery.record.position);
+        }
+        queue.settle(delivery);
     }
 
     /** The event stays unsettled, and storing its dead letter is retried with a growing delay. */
@@ -163,6 +185,24 @@ final class OutcomeHandler {
         delivery.failedDeadLetterStores++;
         queue.retryAfter(
                 delivery, TimeUnit.SECONDS.toNanos(Math.min(MAX_STORE_RETRY_SECONDS, delivery.failedDeadLetterStores)));
+    }
+
+    /** A settled event without a run record counts as delivered. So the event waits briefly for its record, or else the checkpoint notes the gap. */
+    private void settleOnceRecorded(Delivery delivery, Outcome outcome, int attempts, String detail) {
+        CompletableFuture<Boolean> recorded = new CompletableFuture<>();
+        Loop.Timer timeout = shard.loop().schedule(MAX_RECORD_WAIT_NANOS, () -> recorded.complete(false));
+        shard.loop()
+                .whenComplete(
+                        shard.runRecorder()
+                                .storeUnlessOverloaded(context.subscription(), delivery, outcome, attempts, detail),
+                        (done, failure) -> recorded.complete(failure == null));
+        shard.loop().whenComplete(recorded, (stored, never) -> {
+            timeout.cancel();
+            if (!Boolean.TRUE.equals(stored)) {
+                delivery.source.onUnrecorded(delivery.record.position);
+            }
+            queue.settle(delivery);
+        });
     }
 
     private void end(SubscriberRequest request) {

@@ -177,6 +177,7 @@ final class Partition {
             if ((draining.remove(existing) || existing.isBlocked()) && !assignment.blocked()) {
                 existing.unblock();
             }
+            existing.setFilter(assignment.filterDefinition());
             return;
         }
         Optional.ofNullable(existing).ifPresent(this::remove);

@@ -1,6 +1,7 @@
 package dev.serai.delivery;
 
 import dev.serai.engine.Position;
+import dev.serai.state.SettlementNote;
 import dev.serai.state.SubscriptionFault;
 import dev.serai.state.SubscriptionState;
 
@@ -16,6 +17,9 @@ public interface PartitionSource {
 
     /** Returns the text that tells users where a record is stored. */
     String origin(String partition, Position position);
+
+    /** Adds a note to the partition's next checkpoint. Does not block. */
+    default void note(String partition, SettlementNote note) {}
 
     /** Saves a fault in the engine soon, unless the subscription has been resumed or rewound since {@code seen}. Does not block. */
     default void saveFault(String subscriptionKey, SubscriptionState seen, SubscriptionFault fault) {}

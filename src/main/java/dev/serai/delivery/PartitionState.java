@@ -1,6 +1,7 @@
 package dev.serai.delivery;
 
 import dev.serai.engine.Position;
+import dev.serai.state.SettlementNote;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
@@ -57,6 +58,10 @@ final class PartitionState {
         boolean before = changed;
         changed = false;
         return before;
+    }
+
+    void note(SettlementNote note) {
+        source.note(name, note);
     }
 
     String origin(Position position) {

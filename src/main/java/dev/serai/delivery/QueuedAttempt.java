@@ -55,6 +55,7 @@ public final class QueuedAttempt implements DeliveryAttempt {
 
     private final @Nullable DeliveryBatch batch;
     private boolean mutated;
+    private boolean filteredOut;
     private boolean reachedDeliver;
     private @Nullable EncodedEvent toSend;
     private @Nullable Consumer<@Nullable Failure> afterSend;
@@ -114,6 +115,7 @@ public final class QueuedAttempt implements DeliveryAttempt {
                     if (matches) {
                         applyMutation(event, done);
                     } else {
+                        filteredOut = true;
                         done.accept(new MutationResult(null, null));
                     }
                 });
@@ -284,8 +286,7 @@ public final class QueuedAttempt implements DeliveryAttempt {
         } else if (!needsDeadLetter && decision != null) {
             outcomes.apply(delivery, decision);
         } else if (!needsDeadLetter && thrown == null && afterSend == null) {
-            // The filter or a step has left the event out.
-            outcomes.queue.settle(delivery);
+            outcomes.onLeftOut(delivery, filteredOut);
         } else if (!needsDeadLetter && (thrown == null || thrown instanceof RejectedExecutionException)) {
             // The route is stopping, or has ended before the subscriber's reply. Neither is the event's fault.
             outcomes.queue.retryAfter(delivery, ROUTE_UNAVAILABLE_RETRY_NANOS);

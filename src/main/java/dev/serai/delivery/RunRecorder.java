@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -115,12 +116,12 @@ final class RunRecorder {
         bufferedSuccesses++;
     }
 
-    /** Stores a record that nothing waits for. The record is dropped while the store cannot keep up. */
-    void storeUnlessOverloaded(
+    /** Stores a record, or fails at once while the store cannot keep up. */
+    CompletableFuture<?> storeUnlessOverloaded(
             Subscription subscription, Delivery delivery, Outcome outcome, int attempts, @Nullable String detail) {
-        if (unwritten.get() < MAX_UNWRITTEN) {
-            store(subscription, delivery, outcome, attempts, detail);
-        }
+        return unwritten.get() < MAX_UNWRITTEN
+                ? store(subscription, delivery, outcome, attempts, detail)
+                : CompletableFuture.failedFuture(new RejectedExecutionException("the store cannot keep up"));
     }
 
     CompletableFuture<?> store(

@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
@@ -34,25 +35,34 @@ public final class RunRecordStore {
     private final Database store;
     private final Duration retention;
     private final Clock clock;
+    private final String id;
     private final Map<String, Integer> lastSuccessSlots = new ConcurrentHashMap<>();
 
     public RunRecordStore(Database store, Duration retention, Clock clock) {
         this.store = store;
         this.retention = retention;
         this.clock = clock;
+        this.id = store.write(sql -> {
+                    sql.update(
+                            "INSERT INTO store_id VALUES (1, ?) ON CONFLICT DO NOTHING",
+                            UUID.randomUUID().toString());
+                    return sql.list("SELECT id FROM store_id", row -> row.getString(1))
+                            .get(0);
+                })
+                .join();
     }
 
-    /**
-     * Returns whether this store would have the record of a failure at that time.
-     *
-     * @param onlyInstance whether this is the only instance that could have handled the event
-     */
-    public boolean covers(Instant time, boolean onlyInstance) {
-        return (onlyInstance || store.isShared())
-                && time.isAfter(clock.instant().minus(retention));
+    /** Returns the random id that tells this store from those of other instances. */
+    public String id() {
+        return id;
     }
 
-    /** Stores the runs, each of which replaces the record in its slot. Does not block. */
+    /** Returns whether the record of a failure at that time would still be kept. */
+    public boolean retains(Instant time) {
+        return time.isAfter(clock.instant().minus(retention));
+    }
+
+    /** Stores the runs. Each replaces the record in its slot, except that a failed attempt never hides that the event went undelivered before. Does not block. */
     public CompletableFuture<?> store(List<RunRecord> runs) {
         // Rows are written in a fixed order, or two instances that write the same slots could deadlock.
         List<Map.Entry<String, RunRecord>> rows = runs.stream()
@@ -69,7 +79,9 @@ public final class RunRecordStore {
                         INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (namespace, subscription, slot) DO UPDATE SET
                             event_id = excluded.event_id, source = excluded.source, type = excluded.type, origin = excluded.origin,
                             outcome = excluded.outcome, detail = excluded.detail, attempts = excluded.attempts,
-                            started = excluded.started, ended = excluded.ended""",
+                            started = excluded.started, ended = excluded.ended
+                                WHERE excluded.outcome NOT IN ('retrying', 'halted') OR runs.outcome IN ('retrying', 'halted', 'delivered')
+                                  OR runs.event_id <> excluded.event_id""",
                         run.namespace(),
                         run.subscription(),
                         row.getKey(),

@@ -130,7 +130,8 @@ final class BusComponents implements CatalogTarget, Publisher.Destinations {
         engines = new EngineRegistry(
                 engine -> engine.open(settings.name(), settings.data(), context, clock),
                 delivery,
-                new ReconcilerDependencies(delivery, storage.runs::store, environment.failures(), clock));
+                new ReconcilerDependencies(
+                        delivery, storage.runs::store, storage.runs.id(), environment.failures(), clock));
         closeables.own(engines::close);
         engines.open(initial);
         onEnginesOpened.accept(initial);

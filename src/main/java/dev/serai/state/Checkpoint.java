@@ -18,8 +18,6 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +38,9 @@ record Checkpoint(
         long epoch,
         Map<Long, Position> positions,
         Map<Long, CursorCheckpoint> withGaps,
-        @Nullable String history) {
+        @Nullable String history,
+        SettlementLog settlements) {
+
     private static final int VERSION = 2;
 
     /** DynamoDB takes the smallest values of all state stores, at 400 KB. */
@@ -61,7 +61,7 @@ record Checkpoint(
     static Checkpoint of(String partition, Map<String, StateStore.Entry> entries) {
         StateStore.Entry entry = entries.get(PREFIX + partition);
         return entry == null
-                ? new Checkpoint(0, new HashMap<>(), new HashMap<>(), null)
+                ? new Checkpoint(0, new HashMap<>(), new HashMap<>(), null, new SettlementLog())
                 : parse(PREFIX + partition, entry);
     }
 
@@ -70,20 +70,21 @@ record Checkpoint(
         Map<Long, Position> positions = new HashMap<>();
         for (Map.Entry<String, JsonNode> group : json.path("positions").properties()) {
             Position position = Position.parse(group.getKey());
-            serials(group.getValue()).forEach(serial -> positions.put(serial, position));
+            SerialRanges.parse(group.getValue().asText()).forEach(serial -> positions.put(serial, position));
         }
         Map<Long, CursorCheckpoint> withGaps = new HashMap<>();
         for (JsonNode group : json.path("unsettled")) {
             CursorCheckpoint cursor = new CursorCheckpoint(
                     Position.parse(group.path("next").asText()),
                     parseUnsettled(group.path("events").asText()));
-            serials(group.path("serials")).forEach(serial -> withGaps.put(serial, cursor));
+            SerialRanges.parse(group.path("serials").asText()).forEach(serial -> withGaps.put(serial, cursor));
         }
         return new Checkpoint(
                 json.path("epoch").asLong(),
                 positions,
                 withGaps,
-                json.path("history").textValue());
+                json.path("history").textValue(),
+                SettlementLog.parse(json.path("settlements")));
     }
 
     /** Returns null if the serial has no position. */
@@ -103,11 +104,12 @@ record Checkpoint(
 
     /** Returns a checkpoint that shares this one's maps. */
     Checkpoint with(long newEpoch, @Nullable String newHistory) {
-        return new Checkpoint(newEpoch, positions, withGaps, newHistory);
+        return new Checkpoint(newEpoch, positions, withGaps, newHistory, settlements);
     }
 
     /** Moves every serial that has passed the position back to it, including the serials that this instance does not know. */
     void truncate(Position end) {
+        settlements.truncate(end);
         List.copyOf(positions.keySet())
                 .forEach(serial -> put(serial, requireNonNull(get(serial)).notAfter(end)));
     }
@@ -116,6 +118,13 @@ record Checkpoint(
     boolean retain(Set<Long> serials) {
         withGaps.keySet().retainAll(serials);
         return positions.keySet().retainAll(serials);
+    }
+
+    /** Returns the position of the cursor that is furthest ahead. */
+    Position furthest() {
+        return positions.keySet().stream()
+                .map(serial -> requireNonNull(get(serial)).next())
+                .reduce(PositionRange.BEGINNING, Position::max);
     }
 
     String format() {
@@ -127,7 +136,10 @@ record Checkpoint(
             json.put("history", history);
         }
         ObjectNode groups = json.putObject("positions");
-        serials.forEach((position, atPosition) -> groups.put(position.toString(), ranges(atPosition)));
+        serials.forEach((position, atPosition) -> groups.put(position.toString(), SerialRanges.format(atPosition)));
+        if (!settlements.isEmpty()) {
+            json.set("settlements", settlements.toJson(this::furthest));
+        }
         if (!withGaps.isEmpty()) {
             writeUnsettled(json.putArray("unsettled"));
         }
@@ -148,7 +160,7 @@ record Checkpoint(
                 .sorted(Comparator.comparingInt(
                         each -> each.getKey().unsettled().size()))
                 .toList()) {
-            String ranges = ranges(group.getValue());
+            String ranges = SerialRanges.format(group.getValue());
             Position next = group.getKey().next();
             int overhead =
                     ENTRY_OVERHEAD_CHARS + ranges.length() + next.toString().length();
@@ -193,24 +205,5 @@ record Checkpoint(
                             : Long.parseUnsignedLong(parts[1], Character.MAX_RADIX)));
         }
         return entries;
-    }
-
-    private static LongStream serials(JsonNode ranges) {
-        return Stream.of(ranges.asText().split(",", -1))
-                .map(range -> range.split("-", -1))
-                .flatMapToLong(
-                        ends -> LongStream.rangeClosed(Long.parseLong(ends[0]), Long.parseLong(ends[ends.length - 1])));
-    }
-
-    private static String ranges(SortedSet<Long> serials) {
-        StringBuilder text = new StringBuilder();
-        for (long serial : serials) {
-            if (!serials.contains(serial - 1)) {
-                text.append(text.isEmpty() ? "" : ",").append(serial);
-            } else if (!serials.contains(serial + 1)) {
-                text.append('-').append(serial);
-            }
-        }
-        return text.toString();
     }
 }

@@ -14,7 +14,9 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -60,6 +62,9 @@ public final class CheckpointStore {
         long version;
         boolean saved = true;
 
+        /** Whether a filter or a pass has begun that the saved checkpoint does not show. */
+        boolean passChanged;
+
         Claim(Checkpoint checkpoint, long version) {
             this.checkpoint = checkpoint;
             this.version = version;
@@ -71,19 +76,30 @@ public final class CheckpointStore {
             Map<String, Position> starts,
             Map<String, Position> ends,
             Map<String, Set<String>> ancestors,
-            Map<String, StateStore.Entry> checkpoints) {}
+            Map<String, StateStore.Entry> checkpoints,
+            Supplier<Map<String, Position>> preciseEnds) {
+        /** Returns a function that gives an upper bound of the partition's end, and takes whether the bound must be close. */
+        Function<Boolean, Position> endOf(String partition) {
+            Position bound = ends.getOrDefault(partition, Position.SEALED);
+            return precise ->
+                    precise && bound.equals(Position.SEALED) ? preciseEnds.get().getOrDefault(partition, bound) : bound;
+        }
+    }
 
     private static final String PREFIX = Checkpoint.PREFIX;
 
     private final String engine;
     private final Log log;
     private final Clock clock;
+    private final @Nullable String runStoreId;
     private final ShardLineage lineage;
     private final HeapGuard heapGuard;
     private final Map<String, Claim> claims = new HashMap<>();
     private int partitionCount;
 
-    public CheckpointStore(String engine, Log log, Clock clock) {
+    /** {@code runStoreId} identifies the store of the run records. If it is null, no {@link SettlementLog} is kept. */
+    public CheckpointStore(String engine, Log log, Clock clock, @Nullable String runStoreId) {
+        this.runStoreId = runStoreId;
         this.clock = clock;
         this.engine = engine;
         this.log = log;
@@ -120,7 +136,13 @@ public final class CheckpointStore {
                                         each.getKey(), each.getValue().sharedUntil()))
                                 .toList(),
                         clock.instant());
-        LogSnapshot logSnapshot = new LogSnapshot(log.starts(), log.upperBounds(), log.ancestors(), entries);
+        Map<String, Position> preciseEnds = new HashMap<>();
+        LogSnapshot logSnapshot = new LogSnapshot(log.starts(), log.upperBounds(), log.ancestors(), entries, () -> {
+            if (preciseEnds.isEmpty()) {
+                preciseEnds.putAll(log.ends());
+            }
+            return preciseEnds;
+        });
         partitionCount = logSnapshot.ends().size();
         Map<String, Assignment> assignments = new HashMap<>();
         Map<String, Claim> newClaims = new HashMap<>();
@@ -136,6 +158,11 @@ public final class CheckpointStore {
                 if (history != null) {
                     claim.checkpoint.truncate(history.sharedUntil());
                     lostFrom = history.lost() ? history.sharedUntil() : null;
+                }
+                if (runStoreId != null) {
+                    claim.checkpoint
+                            .settlements()
+                            .onClaimed(runStoreId, claim.checkpoint, logSnapshot.endOf(partition));
                 }
                 assignments.put(partition, assignCursors(partition, claim, states, logSnapshot, lostFrom));
                 newClaims.put(partition, claim);
@@ -206,6 +233,29 @@ public final class CheckpointStore {
         if (claim != null) {
             cursors.forEach((serial, cursor) -> claim.saved &= !claim.checkpoint.put(serial, cursor));
         }
+    }
+
+    /** Adds what delivery has observed to a partition's checkpoint, for the next {@link #save}. */
+    public void note(String partition, List<SettlementNote> notes) {
+        Claim claim = claims.get(partition);
+        if (claim != null) {
+            notes.forEach(claim.checkpoint.settlements()::apply);
+            claim.saved = false;
+        }
+    }
+
+    /** Notes, for the next {@link #save}, that a partition has its final positions. */
+    public void markReleased(String partition) {
+        Claim claim = claims.get(partition);
+        if (claim != null && runStoreId != null) {
+            claim.checkpoint.settlements().onReleased();
+            claim.saved = false;
+        }
+    }
+
+    /** Returns whether a claim has begun a filter or a pass that should be saved before it decides any event. */
+    public boolean hasUnsavedPass() {
+        return claims.values().stream().anyMatch(claim -> claim.passChanged);
     }
 
     /** Sets the history that is saved with the next changed position. It must include every record that the positions have passed. */
@@ -279,6 +329,7 @@ public final class CheckpointStore {
                 .map(SubscriptionStateStore.Entry::serial)
                 .collect(Collectors.toSet());
         Checkpoint saved = claim.checkpoint;
+        saved.settlements().retain(states, saved, assigned, logSnapshot.endOf(partition));
         claim.saved &= !saved.retain(states.serials());
         Map<Long, String> losses = new HashMap<>();
         List<SubscriptionStateStore.Entry> unread = new ArrayList<>();
@@ -315,6 +366,17 @@ public final class CheckpointStore {
                 }
             }
             claim.saved &= !saved.put(stateEntry.serial(), cursor);
+            if (runStoreId != null
+                    && saved.settlements()
+                            .onAssigned(
+                                    stateEntry,
+                                    partition,
+                                    cursor,
+                                    assigned.contains(stateEntry.serial()),
+                                    logSnapshot.endOf(partition))) {
+                claim.saved = false;
+                claim.passChanged = true;
+            }
             // Only an owner that has not begun to read this partition can be blocked by its ancestors.
             if (!stateEntry.isMalformedCheck()
                     && (assigned.contains(stateEntry.serial())
@@ -336,7 +398,11 @@ public final class CheckpointStore {
                         stateEntry.serial(),
                         requireNonNull(saved.get(stateEntry.serial())),
                         claim.blocked.contains(stateEntry.serial()),
-                        stateEntry.isMalformedCheck() ? null : losses.get(stateEntry.serial())))
+                        stateEntry.isMalformedCheck() ? null : losses.get(stateEntry.serial()),
+                        stateEntry.filterDefinition(),
+                        Optional.ofNullable(saved.settlements().pass(stateEntry.serial(), false))
+                                .map(ReadPass::leftOut)
+                                .orElse(List.of())))
                 .toList();
         Position checkedFrom = states.entries()
                 .get(cursors.size() - 1)
@@ -361,6 +427,7 @@ public final class CheckpointStore {
             if (keys.contains(PREFIX + partition)) {
                 claim.version++;
                 claim.saved = true;
+                claim.passChanged = false;
                 written.add(partition);
             }
         });

@@ -36,6 +36,17 @@ public record CursorCheckpoint(Position next, List<Unsettled> unsettled) {
         return unsettled.isEmpty() ? next : unsettled.get(0).from();
     }
 
+    /** Returns whether the event at the position, which has this ordering key, is settled. */
+    boolean hasSettled(Position position, @Nullable String key) {
+        long hash = hash(key);
+        return position.isBefore(next)
+                && unsettled.stream()
+                        .noneMatch(entry -> entry.from().equals(position)
+                                || (hash != NO_KEY
+                                        && entry.keyHash() == hash
+                                        && entry.from().isBefore(position)));
+    }
+
     /** Returns this checkpoint for a log that has deleted the records before {@code start}. */
     CursorCheckpoint notBefore(Position start) {
         return !start.isBefore(next)

@@ -10,6 +10,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
 
 /** The distance between two sets of positions in one log, for the partitions in which they differ. */
 public record PositionChange(List<PositionChange.Move> moves) {
@@ -25,16 +27,35 @@ public record PositionChange(List<PositionChange.Move> moves) {
 
     /** A partition that is missing from {@code from} counts from its start. Blocks. */
     static PositionChange between(Log log, Map<String, Position> from, Map<String, Position> to) {
+        return measure(log, (partition, start) -> {
+            Position before = from.getOrDefault(partition, start);
+            return Stream.of(Map.entry(before, to.getOrDefault(partition, before)));
+        });
+    }
+
+    /** Returns a move from the end of each range to its start. Blocks. */
+    static PositionChange backOver(Log log, Map<String, List<PositionRange>> ranges) {
+        return measure(
+                log,
+                (partition, start) -> ranges.getOrDefault(partition, List.of()).stream()
+                        .map(range -> Map.entry(range.until(), range.from())));
+    }
+
+    /** {@code movesIn} gets a partition and its first position, and returns the positions before and after each move. */
+    private static PositionChange measure(
+            Log log, BiFunction<String, Position, Stream<Map.Entry<Position, Position>>> movesIn) {
         long deadline = System.nanoTime() + MAX_COUNTING_TIME.toNanos();
         List<Move> moves = new ArrayList<>();
-        new TreeMap<>(log.starts()).forEach((partition, start) -> {
-            Position before = from.getOrDefault(partition, start).max(start);
-            Position after = to.getOrDefault(partition, before).max(start);
-            RecordCount count = RecordCount.between(log, partition, before.min(after), before.max(after), deadline);
-            if (!count.equals(RecordCount.ZERO)) {
-                moves.add(new Move(partition, log.describe(before), log.describe(after), count));
-            }
-        });
+        new TreeMap<>(log.starts())
+                .forEach((partition, start) -> movesIn.apply(partition, start).forEach(move -> {
+                    Position before = move.getKey().max(start);
+                    Position after = move.getValue().max(start);
+                    RecordCount count =
+                            RecordCount.between(log, partition, before.min(after), before.max(after), deadline);
+                    if (!count.equals(RecordCount.ZERO)) {
+                        moves.add(new Move(partition, log.describe(before), log.describe(after), count));
+                    }
+                }));
         return new PositionChange(moves);
     }
 

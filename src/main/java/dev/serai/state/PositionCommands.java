@@ -47,17 +47,27 @@ public final class PositionCommands {
         this.dependencies = dependencies;
     }
 
-    /** Moves the subscription back to the target in each partition where it is past the target. */
-    public PositionChange rewind(Subscription subscription, StartPosition to) {
-        Map<String, Position> target = stateStore.resolveStart(subscription, to);
-        AtomicReference<Map<String, Position>> before = new AtomicReference<>(Map.of());
-        reconciler.update(subscription.key(), saved -> {
-            Map<String, Position> current = positions(subscription.key(), saved);
-            before.set(current);
-            return stateStore.rewound(saved, SavedPositions.earliest(current, target));
-        });
-        Map<String, Position> from = requireNonNull(before.get());
-        return PositionChange.between(log, from, SavedPositions.earliest(from, target));
+    /**
+     * Sends the subscription the records that it has passed again, from {@code since} up to {@code until} or, if that is null, all later ones.
+     * It then continues where it stood. Each move of the result leads from the end of a repeated range back to its start.
+     */
+    public PositionChange rewind(
+            Subscription subscription, StartPosition since, @Nullable StartPosition until, boolean dryRun) {
+        Map<String, Position> from = stateStore.resolveStart(subscription, since);
+        Map<String, Position> to = until == null ? null : stateStore.resolveStart(subscription, until);
+        AtomicReference<Map<String, List<PositionRange>>> repeated = new AtomicReference<>(Map.of());
+        UnaryOperator<SubscriptionState> change = saved -> {
+            Rewind rewind = Rewind.plan(saved, positions(subscription.key(), saved), from, to);
+            repeated.set(rewind.repeated());
+            return dryRun ? saved : stateStore.rewound(saved, rewind.positions(), rewind.leftOut());
+        };
+        if (dryRun) {
+            reconciler.reconcileOrThrow();
+            Optional.ofNullable(stateStore.find(subscription.key())).ifPresent(change::apply);
+        } else {
+            reconciler.update(subscription.key(), change);
+        }
+        return PositionChange.backOver(log, requireNonNull(repeated.get()));
     }
 
     /** Moves the subscription forward to the target in each partition where it is before the target. */

@@ -11,6 +11,7 @@ import java.util.function.Function;
 public record ReconcilerDependencies(
         LiveSubscriptions live,
         Function<List<RunRecord>, CompletableFuture<?>> runStore,
+        String runStoreId,
         TaskFailures failures,
         Clock clock) {
     CompletableFuture<?> storeRuns(List<RunRecord> records) {

@@ -2,7 +2,6 @@ package dev.serai.state;
 
 import dev.serai.engine.Position;
 import dev.serai.engine.StateStore;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -23,19 +22,6 @@ public final class SavedPositions {
         Map<String, Map<String, Position>> all = readWithMalformedCheck(state);
         all.remove(SubscriptionStateStore.MALFORMED);
         return all;
-    }
-
-    /**
-     * Returns where each subscription began in one partition, or was last moved to. A subscription that reads the partition
-     * from its beginning is left out.
-     */
-    public static Map<String, Position> starts(StateStore state, String partition) {
-        Map<String, Position> starts = new HashMap<>();
-        SubscriptionStateStore.parseAll(state.read(SubscriptionStateStore.PREFIX))
-                .forEach((key, subscriptionState) -> Optional.ofNullable(
-                                subscriptionState.positions().get(partition))
-                        .ifPresent(start -> starts.put(key, start)));
-        return starts;
     }
 
     /** Returns the subscriptions that an instance of the bus has run without, and whose positions no other subscription took over. */

@@ -69,6 +69,10 @@ public final class SubscriptionReconciler {
         return dependencies.clock();
     }
 
+    public String runStoreId() {
+        return dependencies.runStoreId();
+    }
+
     public RemovedSubscriptions removed() {
         return removed;
     }

@@ -6,6 +6,7 @@ import dev.serai.config.compile.StartPosition;
 import dev.serai.engine.Position;
 import dev.serai.engine.StateFormat;
 import dev.serai.engine.StateStore;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -32,23 +33,44 @@ public record SubscriptionState(
         @Nullable Replay replay,
         ControlFlags flags,
         @Nullable String addressDigest,
-        @Nullable Removal removal) {
+        @Nullable Removal removal,
+        SubscriptionHistory history) {
     /** Version 2 only adds members. Its {@code format} stays 1, so that older instances keep running during a rolling update. */
     private static final int VERSION = 2;
 
-    /** When the subscription was rewound, in milliseconds since 1970, and where the log ended at that time. */
-    public record Replay(long at, Map<String, Position> until) {}
+    /**
+     * A rewind.
+     *
+     * @param at its time, in milliseconds since 1970
+     * @param until where the log ended at that time
+     * @param leftOut the ranges that the subscription had already passed and is not to get again, by partition
+     */
+    public record Replay(long at, Map<String, Position> until, Map<String, List<PositionRange>> leftOut) {}
 
     /** Returns the state of a new subscription. It gets its serial when it is written. */
     static SubscriptionState initial(String start, Map<String, Position> positions, boolean paused) {
         return new SubscriptionState(
-                0, start, null, positions, null, ControlFlags.NONE.withDeclaredPaused(paused), null, null);
+                0,
+                start,
+                null,
+                positions,
+                null,
+                ControlFlags.NONE.withDeclaredPaused(paused),
+                null,
+                null,
+                SubscriptionHistory.NONE);
     }
 
     static SubscriptionState parse(String key, StateStore.Entry entry) {
         JsonNode json = StateFormat.parse(key, entry);
         Replay replay = json.has("rewoundAt")
-                ? new Replay(json.path("rewoundAt").asLong(), positions(json.path("replayUntil")))
+                ? new Replay(
+                        json.path("rewoundAt").asLong(),
+                        positions(json.path("replayUntil")),
+                        json.path("leftOut")
+                                .propertyStream()
+                                .collect(Collectors.toMap(
+                                        Map.Entry::getKey, ranges -> PositionRange.parseAll(ranges.getValue()))))
                 : null;
         return new SubscriptionState(
                 json.path("serial").asLong(),
@@ -58,15 +80,18 @@ public record SubscriptionState(
                 replay,
                 ControlFlags.parse(json),
                 json.path("subscriber").textValue(),
-                json.has("removed") ? Removal.parse(json.path("removed")) : null);
+                json.has("removed") ? Removal.parse(json.path("removed")) : null,
+                SubscriptionHistory.parse(json, replay));
     }
 
     SubscriptionState withSerial(long number) {
-        return new SubscriptionState(number, start, previousStart, positions, replay, flags, addressDigest, removal);
+        return new SubscriptionState(
+                number, start, previousStart, positions, replay, flags, addressDigest, removal, history);
     }
 
     SubscriptionState withFlags(ControlFlags next) {
-        return new SubscriptionState(serial, start, previousStart, positions, replay, next, addressDigest, removal);
+        return new SubscriptionState(
+                serial, start, previousStart, positions, replay, next, addressDigest, removal, history);
     }
 
     SubscriptionState withStart(String key) {
@@ -78,25 +103,54 @@ public record SubscriptionState(
                 replay,
                 flags,
                 addressDigest,
-                removal);
+                removal,
+                history);
     }
 
     SubscriptionState withPositions(Map<String, Position> next) {
-        return new SubscriptionState(serial, start, previousStart, next, replay, flags, addressDigest, removal);
+        return new SubscriptionState(
+                serial, start, previousStart, next, replay, flags, addressDigest, removal, history);
     }
 
     SubscriptionState withAddressDigest(@Nullable String digest) {
-        return new SubscriptionState(serial, start, previousStart, positions, replay, flags, digest, removal);
+        return new SubscriptionState(serial, start, previousStart, positions, replay, flags, digest, removal, history);
     }
 
     SubscriptionState withRemoval(@Nullable Removal next) {
-        return new SubscriptionState(serial, start, previousStart, positions, replay, flags, addressDigest, next);
+        return new SubscriptionState(
+                serial, start, previousStart, positions, replay, flags, addressDigest, next, history);
+    }
+
+    SubscriptionState withFilter(@Nullable String definition) {
+        return new SubscriptionState(
+                serial,
+                start,
+                previousStart,
+                positions,
+                replay,
+                flags,
+                addressDigest,
+                removal,
+                history.withFilter(definition));
+    }
+
+    /** Returns the ranges of a partition that a rewind leaves out, in order. */
+    List<PositionRange> leftOutIn(String partition) {
+        return replay == null ? List.of() : replay.leftOut().getOrDefault(partition, List.of());
     }
 
     /** Returns this state at other positions and without its fault. It gets a new serial when it is written. */
     SubscriptionState movedTo(Map<String, Position> next, @Nullable Replay nextReplay) {
         return new SubscriptionState(
-                0, start, previousStart, next, nextReplay, flags.rewound(), addressDigest, removal);
+                0,
+                start,
+                previousStart,
+                next,
+                nextReplay,
+                flags.rewound(),
+                addressDigest,
+                removal,
+                history.afterMoveOf(this));
     }
 
     /** Returns whether a user has resumed, rewound or skipped since the earlier state, which clears any fault from before. */
@@ -122,20 +176,25 @@ public record SubscriptionState(
         write(positions, json.putObject("positions"));
         if (replay != null) {
             write(replay.until(), json.put("rewoundAt", replay.at()).putObject("replayUntil"));
+            replay.leftOut()
+                    .forEach((partition, ranges) -> ranges.forEach(range -> json.withObjectProperty("leftOut")
+                            .withArrayProperty(partition)
+                            .add(range.toString())));
         }
         flags.write(json);
+        history.write(json);
         Optional.ofNullable(addressDigest).ifPresent(digest -> json.put("subscriber", digest));
         Optional.ofNullable(removal).ifPresent(removed -> removed.write(json.putObject("removed")));
         return json.toString();
     }
 
-    private static Map<String, Position> positions(JsonNode json) {
+    static Map<String, Position> positions(JsonNode json) {
         return json.propertyStream()
                 .collect(Collectors.toUnmodifiableMap(
                         Map.Entry::getKey, at -> Position.parse(at.getValue().asText())));
     }
 
-    private static void write(Map<String, Position> positions, ObjectNode json) {
+    static void write(Map<String, Position> positions, ObjectNode json) {
         new TreeMap<>(positions).forEach((partition, position) -> json.put(partition, position.toString()));
     }
 }

@@ -27,8 +27,16 @@ import org.slf4j.LoggerFactory;
 
 /** The subscription states in one engine. Several instances may change them at once. Blocks. */
 public final class SubscriptionStateStore {
-    /** The state of a position owner, or of the check for malformed records. {@code name} is the name that users see. */
-    public record Entry(String key, String name, SubscriptionState subscriptionState) {
+    /** The state of a position owner, or of the check for malformed records. {@code name} is the name that users see, and {@code filterDefinition} is the filter that this instance applies. */
+    public record Entry(
+            String key,
+            String name,
+            SubscriptionState subscriptionState,
+            @Nullable String filterDefinition) {
+        int filter() {
+            return subscriptionState.history().numberOf(filterDefinition);
+        }
+
         long serial() {
             return subscriptionState.serial();
         }
@@ -43,9 +51,10 @@ public final class SubscriptionStateStore {
      *
      * @param entries one entry for each position owner, followed by the entry of the check for malformed records
      * @param serials the serials of all states in the engine, including the states of subscriptions that this instance does
-     *     not know
+     * not know
+     * @param formerSerials the serials that those states had before they were moved
      */
-    public record Snapshot(List<Entry> entries, Set<Long> serials) {}
+    public record Snapshot(List<Entry> entries, Set<Long> serials, Set<Long> formerSerials) {}
 
     static final String PREFIX = "subscription/";
 
@@ -144,9 +153,10 @@ public final class SubscriptionStateStore {
         if (start instanceof StartPosition.Offset fixed && fixed.offset() > 0) {
             skipped.put(
                     owner.key(), PositionChange.between(log, current, SavedPositions.latest(current, target.get())));
-            return rewound(saved, target.get()).withStart(start.key());
+            return rewound(saved, target.get(), Map.of()).withStart(start.key());
         }
-        return rewound(saved, SavedPositions.earliest(current, target.get())).withStart(start.key());
+        return rewound(saved, SavedPositions.earliest(current, target.get()), Map.of())
+                .withStart(start.key());
     }
 
     static SubscriptionState initialState(PositionOwner owner, Map<String, Position> positions) {
@@ -186,8 +196,9 @@ public final class SubscriptionStateStore {
     }
 
     /** Returns the state at earlier positions. The ledger does not suppress the events from there to the present end of the log. */
-    SubscriptionState rewound(SubscriptionState saved, Map<String, Position> positions) {
-        return saved.movedTo(positions, new SubscriptionState.Replay(clock.millis(), log.ends()));
+    SubscriptionState rewound(
+            SubscriptionState saved, Map<String, Position> positions, Map<String, List<PositionRange>> leftOut) {
+        return saved.movedTo(positions, new SubscriptionState.Replay(clock.millis(), log.ends(), leftOut));
     }
 
     /**
@@ -241,13 +252,17 @@ public final class SubscriptionStateStore {
             Map<String, StateStore.Entry> entries = log.state().read(PREFIX);
             Map<String, SubscriptionState> saved = parseAll(entries);
             List<Entry> ownerEntries = new ArrayList<>();
-            owners.forEach(owner -> ownerEntries.add(
-                    new Entry(owner.key(), owner.toString(), desired.apply(owner, saved.get(owner.key())))));
+            for (PositionOwner owner : owners) {
+                SubscriptionState next =
+                        desired.apply(owner, saved.get(owner.key())).withFilter(owner.filterDefinition());
+                ownerEntries.add(new Entry(owner.key(), owner.toString(), next, owner.filterDefinition()));
+            }
             ownerEntries.add(new Entry(
                     MALFORMED,
                     MALFORMED,
                     requireNonNullElseGet(
-                            saved.get(MALFORMED), () -> SubscriptionState.initial("", earliest(ownerEntries), false))));
+                            saved.get(MALFORMED), () -> SubscriptionState.initial("", earliest(ownerEntries), false)),
+                    null));
             Map<String, SubscriptionState> changed = new LinkedHashMap<>();
             ownerEntries.stream()
                     .filter(ownerEntry -> !ownerEntry.subscriptionState().equals(saved.get(ownerEntry.key())))
@@ -255,7 +270,10 @@ public final class SubscriptionStateStore {
             if (changed.isEmpty()) {
                 return new Snapshot(
                         ownerEntries,
-                        saved.values().stream().map(SubscriptionState::serial).collect(Collectors.toSet()));
+                        saved.values().stream().map(SubscriptionState::serial).collect(Collectors.toSet()),
+                        saved.values().stream()
+                                .flatMap(each -> each.history().formerSerials().stream())
+                                .collect(Collectors.toSet()));
             }
             write(changed, entries).forEach(key -> written.add(key.substring(PREFIX.length())));
         }

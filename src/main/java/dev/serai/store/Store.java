@@ -63,7 +63,8 @@ public final class Store {
                     "CREATE INDEX runs_by_time ON runs (ended)"),
             List.of(
                     "ALTER TABLE dead_letters ADD COLUMN claimed_by TEXT",
-                    "CREATE TABLE dead_letter_leases (owner TEXT PRIMARY KEY, expires BIGINT NOT NULL)"));
+                    "CREATE TABLE dead_letter_leases (owner TEXT PRIMARY KEY, expires BIGINT NOT NULL)"),
+            List.of("CREATE TABLE store_id (singleton INTEGER PRIMARY KEY, id TEXT NOT NULL)"));
 
     private Store() {}
 

@@ -57,7 +57,9 @@ record Campaign(String engine, long seed, int faults, int minEvents, List<String
         List<String> errors = new ArrayList<>();
         List<Duration> recoveries = new ArrayList<>();
         try (Subscriber subscriber = new Subscriber(history, new Random(random.nextLong()));
-                Cluster cluster = new Cluster(engine, folder, subscriber, options)) {
+                Cluster cluster = new Cluster(engine, folder, subscriber, options);
+                ExplainChecker explainChecker = new ExplainChecker(
+                        history, cluster.instances.stream().map(Instance::url).toList(), new Random(seed))) {
             Random faultRandom = new Random(random.nextLong());
             try (Producers producers = new Producers(
                     history, cluster.instances.stream().map(Instance::url).toList(), EVENTS_PER_SECOND, random)) {
@@ -93,6 +95,7 @@ record Campaign(String engine, long seed, int faults, int minEvents, List<String
                 }
             }
             Findings findings = checkWhenIdle(history, cluster);
+            explainChecker.check(2 * faults, findings);
             cluster.instances.forEach(instance -> errors.addAll(instance.stackTraces()));
             return new Result(history.acknowledged(), findings, recoveries, errors);
         }

@@ -27,6 +27,7 @@ class ChaosTest {
 
         assertThat(result.passed()).as("%s", result).isTrue();
         assertThat(result.findings().deadLetters).isPositive();
+        assertThat(result.findings().explanations).isPositive();
     }
 
     @Test

@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class CheckerTest {
     private final History history = new History(List.of(new History.Expectation("s", "a", 1, false)));
@@ -59,5 +61,21 @@ class CheckerTest {
 
     private static JsonNode event(History.Request request, int id) {
         return Events.tree("{\"id\":\"" + id + "\",\"data\":" + request.data(id) + "}");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "delivered, 10, false",
+        "filtered-out, 10, false",
+        "filtered-out, 11, true",
+        "dead-lettered, 10, true",
+        "before-start, 10, true",
+        "waiting, 11, false"
+    })
+    void anExplanationThatContradictsTheHistoryIsFalse(String outcome, int id, boolean received) {
+        History.Expectation tenth = new History.Expectation("tenth", "default", 10, false);
+
+        assertThat(new ExplainChecker.Answer(tenth, id, outcome, "", received, received, false).isTrue(false))
+                .isFalse();
     }
 }

@@ -21,7 +21,11 @@ final class Findings {
         /** Only part of an atomic batch arrived. */
         PARTIAL_BATCH,
         /** An event reached a subscription in another namespace. */
-        WRONG_NAMESPACE
+        WRONG_NAMESPACE,
+        /** Explain gave an outcome that contradicts what the subscriber received. */
+        FALSE_EXPLANATION,
+        /** More than one in a hundred outcomes from explain were unknown. */
+        TOO_MANY_UNKNOWN
     }
 
     private final Map<Breach, Integer> counts = new EnumMap<>(Breach.class);
@@ -32,6 +36,9 @@ final class Findings {
 
     /** The number of acknowledged events that the broker itself discarded. */
     int discarded;
+
+    int explanations;
+    int unknownExplanations;
 
     void add(Breach breach, String example) {
         if (counts.merge(breach, 1, Integer::sum) <= 5) {
@@ -57,6 +64,8 @@ final class Findings {
                         repeats,
                         deadLetters)
                 + (discarded == 0 ? "" : String.format(Locale.ROOT, "%,d discarded by the broker, ", discarded))
+                + String.format(
+                        Locale.ROOT, "%,d outcomes explained with %d unknown, ", explanations, unknownExplanations)
                 + (counts.isEmpty() ? "no breach" : counts + "\n  " + String.join("\n  ", examples));
     }
 }

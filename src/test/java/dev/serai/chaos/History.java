@@ -1,6 +1,7 @@
 package dev.serai.chaos;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -28,8 +29,9 @@ final class History {
         final int count;
         final String namespace;
         final String key;
+        final Instant sentAt = Instant.now();
         Outcome outcome = Outcome.UNKNOWN;
-        private boolean ended;
+        Instant endedAt;
 
         /** Whether the broker discarded the request after confirming it. */
         boolean discarded;
@@ -46,7 +48,7 @@ final class History {
         }
     }
 
-    /** A subscription must receive every event of its namespace whose id is a multiple of {@code idMultiple}. */
+    /** A subscription must receive every event of its namespace whose id is a multiple of {@code idMultiple}. With 0 its filter changes, and only explain is checked. */
     record Expectation(String name, String namespace, int idMultiple, boolean rewound) {}
 
     /** What one subscription received, in the order of arrival: the ids of intact events, and the JSON of altered events. */
@@ -54,7 +56,7 @@ final class History {
         final List<Integer> delivered = new ArrayList<>();
         final List<Integer> deadLettered = new ArrayList<>();
         final List<String> altered = new ArrayList<>();
-        private final BitSet ids = new BitSet();
+        private final BitSet deliveredIds = new BitSet();
     }
 
     private final List<Request> requests = new ArrayList<>();
@@ -80,7 +82,7 @@ final class History {
 
     synchronized void end(Request request, Outcome outcome) {
         request.outcome = outcome;
-        request.ended = true;
+        request.endedAt = Instant.now();
         acknowledged += outcome == Outcome.ACKNOWLEDGED ? request.count : 0;
     }
 
@@ -95,18 +97,30 @@ final class History {
             received.altered.add(event.toString());
         } else {
             (deadLettered ? received.deadLettered : received.delivered).add(id);
-            received.ids.set(id);
+            received.deliveredIds.set(id, !deadLettered || received.deliveredIds.get(id));
         }
     }
 
-    synchronized boolean hasArrived(String subscription, int id) {
-        return arrivalsBySubscription.get(subscription).ids.get(id);
+    synchronized boolean wasDelivered(String subscription, int id) {
+        return arrivalsBySubscription.get(subscription).deliveredIds.get(id);
+    }
+
+    synchronized boolean wasDeadLettered(String subscription, int id) {
+        return arrivalsBySubscription.get(subscription).deadLettered.contains(id);
+    }
+
+    synchronized int sent() {
+        return requestsByEventId.size();
+    }
+
+    synchronized Request requestOf(int id) {
+        return requestsByEventId.get(id);
     }
 
     /** Returns the first id of the oldest request that is in flight, or the next id if none is. */
     synchronized int oldestUnanswered() {
         return requests.stream()
-                .filter(request -> !request.ended)
+                .filter(request -> request.endedAt == null)
                 .mapToInt(request -> request.first)
                 .min()
                 .orElse(requestsByEventId.size());
@@ -136,8 +150,11 @@ final class History {
         Findings findings = new Findings();
         findings.discarded = (int)
                 requestsByEventId.stream().filter(request -> request.discarded).count();
-        arrivals.forEach((expectation, received) ->
-                new Checker(expectation, received, requestsByEventId, findings).check(requests));
+        arrivals.forEach((expectation, received) -> {
+            if (expectation.idMultiple() > 0) {
+                new Checker(expectation, received, requestsByEventId, findings).check(requests);
+            }
+        });
         return findings;
     }
 }

@@ -78,7 +78,7 @@ final class Producers implements AutoCloseable {
                 request = history.begin(Resources.MAIN_NAMESPACE, key, 1);
                 history.end(request, send(request, instance));
             }
-            if (request.outcome == History.Outcome.ACKNOWLEDGED && history.hasArrived(Resources.ALL, request.first)) {
+            if (request.outcome == History.Outcome.ACKNOWLEDGED && history.wasDelivered(Resources.ALL, request.first)) {
                 return true;
             }
             LockSupport.parkNanos(request.outcome == History.Outcome.ACKNOWLEDGED ? 20_000_000 : 500_000_000);

@@ -14,6 +14,9 @@ final class Resources {
     /** The subscription that gets every event of the main namespace. */
     static final String ALL = "all";
 
+    /** The subscription whose filter every edit changes. */
+    static final String EDITED = "edited";
+
     static final String REWOUND = "rewound";
     /** The subscription that exists only after an edit. Its events are not checked. */
     static final String EXTRA = "extra";
@@ -24,6 +27,7 @@ final class Resources {
             new History.Expectation(ALL, MAIN_NAMESPACE, 1, false),
             new History.Expectation("batch", MAIN_NAMESPACE, 1, false),
             new History.Expectation(FAILING, MAIN_NAMESPACE, TENTH, false),
+            new History.Expectation(EDITED, MAIN_NAMESPACE, 0, false),
             new History.Expectation(REWOUND, MAIN_NAMESPACE, TENTH, true),
             new History.Expectation(OTHER_NAMESPACE, OTHER_NAMESPACE, 1, false));
 
@@ -49,13 +53,17 @@ final class Resources {
     }
 
     String original() {
-        return unchanging + subscription(ALL, "", "") + subscription("batch", "", "mode: batch");
+        return unchanging
+                + subscription(ALL, "", "")
+                + subscription("batch", "", "mode: batch")
+                + subscription(EDITED, "types: [tenth]", "");
     }
 
-    /** Returns the resources with one subscription changed and one added. A third subscription is either changed or left out, at random. */
+    /** Returns the resources with two subscriptions changed and one added. Another subscription is either changed or left out, at random. */
     String edited(Random random) {
         return unchanging
                 + subscription(ALL, "concurrency: " + random.nextInt(2, 64), "")
+                + subscription(EDITED, "filters: [{suffix: {id: '" + random.nextInt(TENTH) + "'}}]", "")
                 + subscription(EXTRA, "types: [tenth], ordering: none", "")
                 + (random.nextBoolean() ? "" : subscription("batch", "", ""));
     }

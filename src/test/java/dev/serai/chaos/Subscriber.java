@@ -26,7 +26,7 @@ final class Subscriber implements AutoCloseable {
     }
 
     private static final ObjectMapper JSON = new ObjectMapper();
-    private static final int POISON_ID_MULTIPLE = 970;
+    static final int POISON_ID_MULTIPLE = 970;
 
     private final Vertx vertx = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1));
     private final Map<String, Behaviour> behaviours = new ConcurrentHashMap<>();

@@ -79,6 +79,7 @@ class ReaderFailureTest {
                             new ReconcilerDependencies(
                                     shard,
                                     runs -> CompletableFuture.completedFuture(null),
+                                    "store",
                                     failures,
                                     Clock.systemUTC())),
                     shard,

@@ -62,7 +62,7 @@ public final class SimulatedInstance {
                 ENGINE,
                 log,
                 catalog,
-                new ReconcilerDependencies(delivery, parts.runStore(), parts.failures(), parts.clock()));
+                new ReconcilerDependencies(delivery, parts.runStore(), "store", parts.failures(), parts.clock()));
         this.dispatcher = new RecordDispatcher(ENGINE, Defaults.NONE, Position::toString, Limits.DEFAULT, route);
         this.decoderThreads =
                 Stream.generate(() -> process.newThread(1)).limit(shards).toList();

@@ -170,7 +170,7 @@ class RetryTest {
         bus.appendForAll(1, 1);
         bus.runFor(Duration.ofSeconds(1));
 
-        bus.instances.get(0).reconciler.commands().rewind(subscription, new StartPosition.Offset(0));
+        bus.instances.get(0).reconciler.commands().rewind(subscription, new StartPosition.Offset(0), null, false);
         bus.runFor(Duration.ofMinutes(1));
 
         assertThat(bus.calls).hasSize(2);

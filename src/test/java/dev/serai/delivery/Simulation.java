@@ -198,6 +198,7 @@ public final class Simulation {
                 new Metadata(name, "default", Map.of(), Map.of(), null, null, null),
                 spec,
                 filter,
+                filter.toString(),
                 start,
                 subscriber.retryPolicy(),
                 null,

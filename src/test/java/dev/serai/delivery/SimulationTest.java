@@ -172,7 +172,7 @@ class SimulationTest {
             case 9 -> {
                 if (random.nextInt(4) == 0) {
                     bus.oracle.allowRepeats(Duration.ofDays(1), Duration.ofSeconds(3));
-                    instance.reconciler.commands().rewind(subscription, new StartPosition.Offset(0));
+                    instance.reconciler.commands().rewind(subscription, new StartPosition.Offset(0), null, false);
                 }
             }
             default -> {}

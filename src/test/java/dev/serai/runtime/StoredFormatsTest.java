@@ -89,7 +89,7 @@ class StoredFormatsTest {
                             .exit())
                     .isZero();
             assertThat(subscriber.ids("/failing")).contains("1", "2", "3");
-            assertThat(bus.rows("pragma_user_version")).containsExactly(Map.of("user_version", "3"));
+            assertThat(bus.rows("pragma_user_version")).containsExactly(Map.of("user_version", "4"));
         }
     }
 

@@ -216,7 +216,8 @@ class CheckpointStoreTest {
     private Instance startInstance(Subscription... subscriptions) {
         SubscriptionStateStore stateStore = new SubscriptionStateStore(log, Clock.systemUTC());
         stateStore.register(List.of(subscriptions), key -> null);
-        return new Instance(new CheckpointStore("main", log, Clock.systemUTC()), stateStore, List.of(subscriptions));
+        return new Instance(
+                new CheckpointStore("main", log, Clock.systemUTC(), "store"), stateStore, List.of(subscriptions));
     }
 
     private void append(int count) {

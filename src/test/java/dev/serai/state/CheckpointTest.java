@@ -43,7 +43,7 @@ class CheckpointTest {
 
     @Test
     void listsThatAreTooLongEndEarlyAndNeverPassAnUnsettledEvent() {
-        Checkpoint checkpoint = new Checkpoint(1, new HashMap<>(), new HashMap<>(), null);
+        Checkpoint checkpoint = new Checkpoint(1, new HashMap<>(), new HashMap<>(), null, new SettlementLog());
         LongStream.range(0, 20).forEach(serial -> checkpoint.put(serial, stuck(serial, serial == 0 ? 10 : 10_000)));
 
         String stored = checkpoint.format();

@@ -31,7 +31,7 @@ class PostgresMigrationTest {
 
                 assertThat(scan.claim(claims)).containsExactlyInAnyOrder("a", "b");
                 assertThat(migrated.<Long>read(sql -> sql.number("SELECT max(format) FROM formats")))
-                        .isEqualTo(3);
+                        .isEqualTo(4);
             }
         }
     }

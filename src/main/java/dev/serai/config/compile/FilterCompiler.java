@@ -36,14 +36,18 @@ public final class FilterCompiler {
     }
 
     static Filter compile(Resource<SubscriptionSpec> resource) {
-        SubscriptionSpec spec = resource.spec();
-        return compile(
-                new MatchSpec(spec.types(), spec.partition(), spec.filter(), spec.filters()),
-                !resource.cloudStreams(),
-                resource.source());
+        return compile(matchSpec(resource.spec()), !resource.cloudStreams(), resource.source());
     }
 
-    private static Filter compile(MatchSpec spec, boolean wholeValues, ResourceOrigin origin) {
+    static String definition(Resource<SubscriptionSpec> resource) {
+        return FilterDefinitions.write(matchSpec(resource.spec()), !resource.cloudStreams());
+    }
+
+    private static MatchSpec matchSpec(SubscriptionSpec spec) {
+        return new MatchSpec(spec.types(), spec.partition(), spec.filter(), spec.filters());
+    }
+
+    static Filter compile(MatchSpec spec, boolean wholeValues, ResourceOrigin origin) {
         List<Filter> conditions = new ArrayList<>();
         if (spec.types() != null) {
             conditions.add(types(spec.types(), origin));

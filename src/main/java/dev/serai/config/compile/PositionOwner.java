@@ -19,6 +19,11 @@ public interface PositionOwner {
         return null;
     }
 
+    /** Returns the text that defines which events the owner gets, or null if it has no filter. */
+    default @Nullable String filterDefinition() {
+        return null;
+    }
+
     /** Returns the resource's {@code paused} field. A user's command may have paused or resumed the owner since. */
     default boolean paused() {
         return false;

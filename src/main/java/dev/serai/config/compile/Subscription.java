@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * A compiled Subscription resource.
  *
  * @param key {@code NAMESPACE/NAME}, which is unique on a bus
+ * @param filterDefinition the filter as {@link FilterDefinitions} writes it
  * @param retryPolicy the subscriber's policy, or else the Broker's, or else the default
  * @param template the mutation's expression, or null if there is none
  * @param webhook the mutation's service, or null if there is none
@@ -30,6 +31,7 @@ public record Subscription(
         Metadata metadata,
         SubscriptionSpec spec,
         Filter filter,
+        String filterDefinition,
         StartPosition start,
         RetryPolicy retryPolicy,
         @Nullable Template template,

@@ -66,6 +66,7 @@ final class SubscriptionCompiler {
                 resource.metadata(),
                 spec,
                 FilterCompiler.compile(resource),
+                FilterCompiler.definition(resource),
                 origin.check(
                                 spec.stream().offset() == null ? "spec.stream.since" : "spec.stream",
                                 () -> StartPosition.of(spec.stream()))

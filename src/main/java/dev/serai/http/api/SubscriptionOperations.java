@@ -55,6 +55,10 @@ record SubscriptionOperations(ListenerContext bus) {
                         "Moves the subscription back, and never forward",
                         List.of(
                                 QueryParameter.time("since", "The point to move back to"),
+                                QueryParameter.time(
+                                        "until",
+                                        "Sends only the events before this point again, and then continues where the subscription stood"),
+                                QueryParameter.flag("dryRun", "Only counts the records that would be read again"),
                                 QueryParameter.ZONE,
                                 QueryParameter.integer(
                                         "offset",
@@ -83,11 +87,25 @@ record SubscriptionOperations(ListenerContext bus) {
     }
 
     private ObjectNode rewind(SubscriptionCommands commands, ApiCall call) {
-        return ResourceJson.positionChanges(
-                commands.rewind(rewindTarget(call)),
-                count -> count.equals(RecordCount.ZERO)
-                        ? "Moved back by 0 records, because the subscription was not past that point. Its backlog is kept."
-                        : "Moved back by " + count + ".");
+        StartPosition since = rewindTarget(call);
+        StartPosition.Since until = call.query("until") == null ? null : time(call, "until");
+        if (until != null
+                && since instanceof StartPosition.Since start
+                && !start.time().isBefore(until.time())) {
+            throw new IllegalArgumentException("until must be later than since");
+        }
+        boolean dryRun = call.flag("dryRun");
+        return ResourceJson.positionChanges(commands.rewind(since, until, dryRun), count -> {
+            if (until != null) {
+                return (dryRun ? "This would send " : "Sending ") + count
+                        + " again. The subscription then continues where it stood.";
+            }
+            return (dryRun ? "This would move back by " : "Moved back by ")
+                    + count
+                    + (count.equals(RecordCount.ZERO)
+                            ? ", because the subscription was not past that point. Its backlog is kept."
+                            : ".");
+        });
     }
 
     private ObjectNode skip(SubscriptionCommands commands, ApiCall call) {
@@ -111,7 +129,7 @@ record SubscriptionOperations(ListenerContext bus) {
                 count -> (dryRun ? "This would skip " : "Skipped ") + count + ".");
     }
 
-    private StartPosition time(ApiCall call, String parameter) {
+    private StartPosition.Since time(ApiCall call, String parameter) {
         return new StartPosition.Since(
                 requireNonNull(call.time(parameter, bus.admin().clock().instant())));
     }

@@ -310,7 +310,7 @@ EventExplanation:
           outcome:
             anyOf:
               - $ref: '#/components/schemas/Outcome'
-              - enum: [waiting, filtered-out, before-start, settled, inactive]
+              - enum: [waiting, filtered-out, before-start, unknown, inactive]
           reason: {type: string}
           attempts: {$ref: '#/components/schemas/Count', description: From the run record.}
           time: {$ref: '#/components/schemas/Time', description: From the run record.}

@@ -1,0 +1,263 @@
+package dev.serai.state;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.serai.engine.Position;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the settled records of one partition were handled: under which filters, and with which store for their run records. An event that
+ * is delivered at the first attempt leaves no record of its own, so {@code serai explain} infers its outcome from this log. The log is
+ * saved inside the {@link Checkpoint}, and so always describes the positions that are saved with it.
+ */
+final class SettlementLog {
+    /** The records whose run records may be in one store. */
+    private record StoreRange(String store, PositionRange range) {}
+
+    private static final int MAX_RANGES = 32;
+    private static final int MAX_PASS_CHARS = 40_000;
+
+    /** By serial. A serial that is missing has {@link ReadPass#FIRST}, or has not read the partition. */
+    private final Map<Long, ReadPass> passes = new HashMap<>();
+
+    private final List<StoreRange> stores = new ArrayList<>();
+    private final Map<EvidenceGap, List<PositionRange>> gaps = new EnumMap<>(EvidenceGap.class);
+
+    /** Up to here, a subscriber may have had events that no checkpoint shows as settled. */
+    private Position sentUntil = PositionRange.BEGINNING;
+
+    /** Whether the last owner saved its final positions. */
+    private boolean released;
+
+    static SettlementLog parse(JsonNode json) {
+        SettlementLog log = new SettlementLog();
+        json.path("passes").forEach(group -> {
+            ReadPass pass = ReadPass.parse(group);
+            SerialRanges.parse(group.path("serials").asText()).forEach(serial -> log.passes.put(serial, pass));
+        });
+        json.path("stores")
+                .forEach(store -> log.stores.add(new StoreRange(
+                        store.path("id").asText(),
+                        PositionRange.parse(store.path("range").asText()))));
+        json.path("gaps")
+                .properties()
+                .forEach(gap -> log.gaps.put(
+                        EvidenceGap.valueOf(gap.getKey()), new ArrayList<>(PositionRange.parseAll(gap.getValue()))));
+        log.sentUntil = Position.parse(json.path("sentUntil").asText("0"));
+        log.released = json.path("released").asBoolean();
+        return log;
+    }
+
+    /** Returns whether no instance that keeps this log has claimed the partition. */
+    boolean isEmpty() {
+        return stores.isEmpty();
+    }
+
+    /** Returns null if the serial has not read the partition. */
+    @Nullable
+    ReadPass pass(long serial, boolean isFirstSerial) {
+        return passes.getOrDefault(serial, isFirstSerial ? ReadPass.FIRST : null);
+    }
+
+    List<EvidenceGap> gapsAt(Position position) {
+        return gaps.keySet().stream()
+                .filter(cause -> requireNonNull(gaps.get(cause)).stream().anyMatch(range -> range.contains(position)))
+                .toList();
+    }
+
+    /** Returns whether every run record of the position was written to this store. */
+    boolean isRecordedOnlyIn(String store, Position position) {
+        return stores.stream()
+                .filter(each -> each.range().contains(position))
+                .map(StoreRange::store)
+                .distinct()
+                .toList()
+                .equals(List.of(store));
+    }
+
+    /**
+     * Notes a new owner of the partition.
+     *
+     * @param saved the positions that earlier owners have saved
+     * @param end gives a position that no earlier owner has passed. It may be {@link Position#SEALED} unless its argument asks for precision
+     */
+    void onClaimed(String store, Checkpoint saved, Function<Boolean, Position> end) {
+        boolean wasRead = !saved.positions().isEmpty();
+        if (wasRead && isEmpty()) {
+            add(EvidenceGap.NOT_KEPT, PositionRange.ALL.withUntil(end.apply(true)));
+        }
+        if (wasRead && !released) {
+            sentUntil = sentUntil.max(end.apply(false));
+        }
+        released = false;
+        // An owner that crashed during a change of filter has left the former filter's range open.
+        passes.replaceAll((serial, pass) ->
+                pass.hasOpenFormerFilter() ? pass.withFormerFiltersUntil(sentUntil(end), true) : pass);
+        if (isEmpty()) {
+            stores.add(new StoreRange(store, PositionRange.ALL));
+        } else if (!stores.get(stores.size() - 1).store().equals(store)) {
+            Position handledUntil = saved.furthest().max(sentUntil(end));
+            changeLastStore(range -> range.withUntil(handledUntil));
+            stores.add(new StoreRange(store, PositionRange.ALL.withFrom(handledUntil)));
+            if (stores.size() > MAX_RANGES) {
+                stores.set(
+                        0,
+                        new StoreRange(
+                                "", stores.remove(0).range().span(stores.get(0).range())));
+            }
+        }
+    }
+
+    /**
+     * Notes that this instance reads the partition for a subscription, and returns whether that has changed the subscription's pass.
+     *
+     * @param open whether the subscription's cursor is open already. It then reports exactly where its filter changes
+     */
+    boolean onAssigned(
+            SubscriptionStateStore.Entry entry,
+            String partition,
+            CursorCheckpoint cursor,
+            boolean open,
+            Function<Boolean, Position> end) {
+        SubscriptionState state = entry.subscriptionState();
+        ReadPass before = pass(entry.serial(), state.history().formerSerials().isEmpty());
+        ReadPass pass = before;
+        if (pass == null) {
+            pass = ReadPass.beginning(entry.filter(), cursor.oldest(), state.leftOutIn(partition));
+        } else if (pass.currentFilter() != entry.filter()) {
+            Position until = cursor.next().max(sentUntil(end));
+            pass = pass.withFilter(entry.filter(), cursor.oldest());
+            pass = open ? pass : pass.withFormerFiltersUntil(until, true);
+        } else if (!open) {
+            pass = pass.withCurrentFilterFrom(cursor.oldest()::min);
+        }
+        if (!open) {
+            changeLastStore(range -> range.withFrom(range.from().min(cursor.oldest())));
+        }
+        if (!pass.equals(before)) {
+            passes.put(entry.serial(), pass);
+        }
+        return !pass.equals(before);
+    }
+
+    /** Ends the passes of the serials that were moved, and forgets those of the serials that no state has any longer. */
+    void retain(
+            SubscriptionStateStore.Snapshot states, Checkpoint saved, Set<Long> open, Function<Boolean, Position> end) {
+        for (long serial : states.formerSerials()) {
+            CursorCheckpoint cursor = saved.get(serial);
+            if (cursor != null) {
+                Position until = cursor.next().max(sentUntil(end));
+                ReadPass ended = passes.getOrDefault(serial, ReadPass.FIRST).endedAt(cursor.oldest());
+                passes.put(serial, open.contains(serial) ? ended : ended.withFormerFiltersUntil(until, true));
+            }
+        }
+        passes.keySet()
+                .removeIf(serial -> !states.serials().contains(serial)
+                        && !states.formerSerials().contains(serial));
+    }
+
+    void apply(SettlementNote note) {
+        if (note instanceof SettlementNote.Gap gap) {
+            add(gap.cause(), gap.range());
+        } else if (note instanceof SettlementNote.FilterChanged changed) {
+            passes.computeIfPresent(
+                    changed.serial(),
+                    (serial, pass) -> pass.withCurrentFilterFrom(
+                                    saved -> changed.inFlight().from())
+                            .withFormerFiltersUntil(changed.inFlight().until().max(sentUntil), false));
+        } else if (note instanceof SettlementNote.CursorClosed closed) {
+            PositionRange unsettled = closed.unsettled();
+            ReadPass pass = passes.get(closed.serial());
+            if (pass != null && pass.settledUntil() != null) {
+                passes.put(
+                        closed.serial(),
+                        pass.endedAt(unsettled.from())
+                                .withFormerFiltersUntil(unsettled.until().max(sentUntil), false));
+            } else if (!unsettled.isEmpty()) {
+                sentUntil = sentUntil.max(unsettled.until());
+            }
+        }
+    }
+
+    void onReleased() {
+        released = true;
+    }
+
+    /** Forgets what is known of the records from {@code end} on, because the log has other records there now. */
+    void truncate(Position end) {
+        passes.replaceAll((serial, pass) -> pass.truncatedAt(end));
+        stores.replaceAll(each -> new StoreRange(each.store(), each.range().truncatedAt(end)));
+        gaps.values().forEach(ranges -> ranges.replaceAll(range -> range.truncatedAt(end)));
+        sentUntil = sentUntil.min(end);
+    }
+
+    /** If the passes take too much room, this first gives up the past of all subscriptions, whose cursors have reached at most {@code reached}. */
+    ObjectNode toJson(Supplier<Position> reached) {
+        ArrayNode groups = groupedPasses();
+        if (groups.toString().length() > MAX_PASS_CHARS) {
+            add(
+                    EvidenceGap.NOT_KEPT,
+                    PositionRange.ALL.withUntil(
+                            passes.values().stream().map(ReadPass::closedUntil).reduce(reached.get(), Position::max)));
+            passes.replaceAll((serial, pass) -> pass.withoutPast());
+            groups = groupedPasses();
+        }
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
+                .put("sentUntil", sentUntil.toString())
+                .put("released", released);
+        stores.forEach(each -> json.withArrayProperty("stores")
+                .addObject()
+                .put("id", each.store())
+                .put("range", each.range().toString()));
+        gaps.forEach((cause, ranges) -> ranges.forEach(range ->
+                json.withObjectProperty("gaps").withArrayProperty(cause.name()).add(range.toString())));
+        return groups.isEmpty() ? json : json.set("passes", groups);
+    }
+
+    private ArrayNode groupedPasses() {
+        Map<ReadPass, SortedSet<Long>> serials = new LinkedHashMap<>();
+        new TreeMap<>(passes)
+                .forEach((serial, pass) ->
+                        serials.computeIfAbsent(pass, unused -> new TreeSet<>()).add(serial));
+        ArrayNode groups = JsonNodeFactory.instance.arrayNode();
+        serials.forEach((pass, ofPass) -> pass.write(groups.addObject().put("serials", SerialRanges.format(ofPass))));
+        return groups;
+    }
+
+    /** Where finding a partition's end is costly, {@link #sentUntil} is left open after a crash until it is needed. */
+    private Position sentUntil(Function<Boolean, Position> end) {
+        sentUntil = sentUntil.equals(Position.SEALED) ? end.apply(true) : sentUntil;
+        return sentUntil;
+    }
+
+    private void changeLastStore(UnaryOperator<PositionRange> change) {
+        StoreRange last = stores.get(stores.size() - 1);
+        stores.set(stores.size() - 1, new StoreRange(last.store(), change.apply(last.range())));
+    }
+
+    private void add(EvidenceGap cause, PositionRange range) {
+        List<PositionRange> ranges = gaps.computeIfAbsent(cause, unused -> new ArrayList<>());
+        ranges.add(range);
+        if (ranges.size() > MAX_RANGES) {
+            ranges.set(0, ranges.remove(0).span(ranges.get(0)));
+        }
+    }
+}
