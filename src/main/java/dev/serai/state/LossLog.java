@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
  * whatever becomes of the subscriptions and of the instance that noticed. Blocks.
  */
 public record LossLog(String engine, Log log) {
-    /** @param from the first lost position, as the broker's own tools show it */
+    /** One loss. {@code from} is the first position that is known to be lost, as the broker's own tools show it. */
     public record Loss(String partition, String from, Instant time) {}
 
     public static final Duration RETENTION = Duration.ofDays(7);

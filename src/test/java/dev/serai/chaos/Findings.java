@@ -64,8 +64,13 @@ final class Findings {
                         repeats,
                         deadLetters)
                 + (discarded == 0 ? "" : String.format(Locale.ROOT, "%,d discarded by the broker, ", discarded))
-                + String.format(
-                        Locale.ROOT, "%,d outcomes explained with %d unknown, ", explanations, unknownExplanations)
+                + (explanations == 0
+                        ? ""
+                        : String.format(
+                                Locale.ROOT,
+                                "%,d outcomes explained with %d unknown, ",
+                                explanations,
+                                unknownExplanations))
                 + (counts.isEmpty() ? "no breach" : counts + "\n  " + String.join("\n  ", examples));
     }
 }
