@@ -6,6 +6,7 @@ import dev.serai.testing.ChildProcess;
 import dev.serai.testing.Events;
 import dev.serai.testing.KafkaServer;
 import dev.serai.testing.KinesisServer;
+import dev.serai.testing.NatsCluster;
 import dev.serai.testing.NatsServer;
 import dev.serai.testing.PostgresServer;
 import dev.serai.testing.Publishers;
@@ -34,7 +35,7 @@ import java.util.stream.Stream;
  * shared SQS and PostgreSQL servers.
  */
 final class Cluster implements AutoCloseable {
-    static final List<String> ENGINES = List.of("local", "kafka", "nats", "redis", "kinesis");
+    static final List<String> ENGINES = List.of("local", "kafka", "nats", "nats-cluster", "redis", "kinesis");
 
     private static final Pattern PORT = Pattern.compile("(?<=127\\.0\\.0\\.1:)\\d+");
 
@@ -111,12 +112,13 @@ final class Cluster implements AutoCloseable {
         Optional.ofNullable(broker).ifPresent(Broker::close);
     }
 
-    private Broker startBroker(String engine, Path folder) {
+    private Broker startBroker(String engine, Path folder) throws IOException {
         int port = ChildProcess.freePort();
         return switch (engine) {
             case "local" -> null;
             case "kafka" -> new KafkaServer(folder, port, startProxy(port));
             case "nats" -> new NatsServer(folder, port, "-js");
+            case "nats-cluster" -> new NatsCluster(folder);
             case "redis" -> new RedisServer(folder, port);
             case "kinesis" -> new KinesisServer(folder, port, ChildProcess.freePort());
             default -> throw new IllegalArgumentException("the engines are " + ENGINES);

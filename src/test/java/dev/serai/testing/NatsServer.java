@@ -2,18 +2,6 @@ package dev.serai.testing;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.serai.config.model.EndpointUri;
-import dev.serai.config.model.EngineSpec;
-import io.nats.client.Connection;
-import io.nats.client.ErrorListener;
-import io.nats.client.JetStream;
-import io.nats.client.JetStreamSubscription;
-import io.nats.client.Nats;
-import io.nats.client.Options;
-import io.nats.client.PullSubscribeOptions;
-import io.nats.client.api.AckPolicy;
-import io.nats.client.api.ConsumerConfiguration;
-import io.nats.client.api.StreamConfiguration;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -21,21 +9,12 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** One NATS server on loopback. A log is a stream with one subject of the same name. */
-public final class NatsServer implements Broker {
-    @FunctionalInterface
-    public interface Work {
-        void run(Connection client) throws Exception;
-    }
-
+/** One NATS server on loopback. */
+public final class NatsServer extends NatsBroker {
     private static NatsServer shared;
 
     private final int port;
@@ -72,28 +51,6 @@ public final class NatsServer implements Broker {
         return port;
     }
 
-    public String uri(String subject) {
-        return "nats:" + subject + "?servers=127.0.0.1:" + port;
-    }
-
-    /** Runs the action on a new connection, and then flushes and closes that connection. */
-    public void call(Work action) {
-        try {
-            Connection client = Nats.connect(Options.builder()
-                    .server("nats://127.0.0.1:" + port)
-                    .errorListener(new ErrorListener() {})
-                    .build());
-            try {
-                action.run(client);
-                client.flush(Duration.ofSeconds(30));
-            } finally {
-                client.close();
-            }
-        } catch (Exception e) {
-            throw new IllegalStateException(e);
-        }
-    }
-
     /** Publishes a message with a header block that the Java client would refuse. Each character of the arguments is sent as one byte. */
     public void publishRaw(String subject, String headerBlock, String body) {
         try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
@@ -113,60 +70,43 @@ public final class NatsServer implements Broker {
         }
     }
 
-    public String createStream(UnaryOperator<StreamConfiguration.Builder> settings) {
-        String name = Servers.uniqueName("events");
-        call(client -> client.jetStreamManagement()
-                .addStream(
-                        settings.apply(StreamConfiguration.builder().name(name).subjects(name))
-                                .build()));
-        return name;
-    }
-
     @Override
     public String createLog(int partitions) {
         return createStream(stream -> stream);
     }
 
     @Override
-    public EngineSpec engine(String log) {
-        return EngineSpec.of(new EndpointUri(uri(log)), log, false);
+    String servers() {
+        return "127.0.0.1:" + port;
     }
 
     @Override
-    public String subscriber(String log) {
-        return uri(log) + "&jetstreamEnabled=true";
+    int healthyPort() {
+        return port;
     }
 
-    @Override
-    public void write(String subject, List<byte[]> records) {
-        call(client -> {
-            JetStream stream = client.jetStream();
-            records.stream()
-                    .map(record -> stream.publishAsync(subject, record))
-                    .toList()
-                    .forEach(CompletableFuture::join);
+    /** Copies the files of streams, and returns an action that puts the copies back. The server must be stopped both times. */
+    public Runnable backUp(String... streams) {
+        Path stored = folder.resolve("jetstream/$G/streams");
+        Path backup = Servers.scratch(folder, "backup");
+        Stream.of(streams).forEach(stream -> copy(stored.resolve(stream), backup.resolve(stream)));
+        return () -> Stream.of(streams).forEach(stream -> {
+            Servers.delete(stored.resolve(stream));
+            copy(backup.resolve(stream), stored.resolve(stream));
         });
     }
 
-    @Override
-    public void read(String log, Consumer<byte[]> reader) {
-        call(client -> {
-            JetStreamSubscription subscription = client.jetStream()
-                    .subscribe(
-                            null,
-                            PullSubscribeOptions.builder().stream(log)
-                                    .configuration(ConsumerConfiguration.builder()
-                                            .ackPolicy(AckPolicy.None)
-                                            .build())
-                                    .build());
-            long count = subscription.getConsumerInfo().getNumPending();
-            for (long read = 0; read < count; read++) {
-                if (read % 1000 == 0) {
-                    subscription.pull(read == 0 ? 2000 : 1000);
-                }
-                reader.accept(subscription.nextMessage(Duration.ofSeconds(30)).getData());
-            }
-        });
+    private void copy(Path from, Path to) {
+        new ChildProcess(List.of("cp", "-R", from.toString(), to.toString()), Map.of(), folder.resolve("copy.log"))
+                .awaitSuccess();
+    }
+
+    boolean isRunning() {
+        return process.isAlive();
+    }
+
+    void signal(String name) {
+        process.signal(name);
     }
 
     @Override

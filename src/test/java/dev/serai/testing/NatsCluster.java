@@ -1,0 +1,281 @@
+package dev.serai.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.serai.config.model.EngineSpec;
+import io.nats.client.Connection;
+import io.nats.client.JetStreamManagement;
+import io.nats.client.JetStreamOptions;
+import io.nats.client.api.ClusterInfo;
+import io.nats.client.api.StreamInfo;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.snakeyaml.engine.v2.nodes.Node;
+
+/**
+ * Three NATS servers with JetStream on loopback. Each server dials its route to the next one through a proxy, and advertises another
+ * proxy to clients.
+ */
+public final class NatsCluster extends NatsBroker implements BrokerCluster {
+    private static final int SIZE = 3;
+    private static final String NAME_PREFIX = "node-";
+    private static final Duration MAX_WAIT = Duration.ofMinutes(3);
+
+    private final class NatsNode implements Node {
+        final int index;
+        final NatsServer server;
+        volatile boolean healthy = true;
+
+        NatsNode(int index, NatsServer server) {
+            this.index = index;
+            this.server = server;
+        }
+
+        @Override
+        public void kill() {
+            healthy = false;
+            server.stop();
+        }
+
+        @Override
+        public void start() {
+            server.start();
+            healthy = true;
+        }
+
+        @Override
+        public void freeze() {
+            healthy = false;
+            server.signal("STOP");
+        }
+
+        @Override
+        public void thaw() {
+            server.signal("CONT");
+            healthy = true;
+        }
+
+        @Override
+        public void isolate() {
+            healthy = false;
+            routes().forEach(TcpProxy::stall);
+        }
+
+        @Override
+        public void reconnect() {
+            routes().forEach(TcpProxy::mend);
+            healthy = true;
+        }
+
+        @Override
+        public String toString() {
+            return NAME_PREFIX + index;
+        }
+
+        private List<TcpProxy> routes() {
+            return List.of(routeProxies.get(index), routeProxies.get((index + 1) % SIZE));
+        }
+    }
+
+    private final List<NatsNode> nodes = new ArrayList<>();
+    private final List<TcpProxy> clientProxies = new ArrayList<>();
+
+    /** Each proxy leads to the route port of the node with the same index. */
+    private final List<TcpProxy> routeProxies = new ArrayList<>();
+
+    /** The servers advertise this address to each other. It refuses connections, so that no discovered route bypasses the proxies. */
+    private final TcpProxy advertisedRoute;
+
+    private final Map<String, Integer> partitionCounts = new ConcurrentHashMap<>();
+
+    public NatsCluster(Path parent) throws IOException {
+        List<Integer> routePorts =
+                Stream.generate(ChildProcess::freePort).limit(SIZE).toList();
+        for (int port : routePorts) {
+            routeProxies.add(new TcpProxy(port));
+        }
+        advertisedRoute = new TcpProxy(routePorts.get(0));
+        advertisedRoute.cut();
+        for (int index = 0; index < SIZE; index++) {
+            int port = ChildProcess.freePort();
+            clientProxies.add(new TcpProxy(port));
+            Path settings =
+                    Files.writeString(Servers.scratch(parent, "nats-settings").resolve("server.conf"), """
+                    server_name: %s
+                    client_advertise: "127.0.0.1:%d"
+                    ping_interval: "3s"
+                    cluster {
+                      name: serai
+                      listen: "127.0.0.1:%d"
+                      advertise: "127.0.0.1:%d"
+                      routes: ["nats://127.0.0.1:%d"]
+                    }
+                    """.formatted(
+                                    NAME_PREFIX + index,
+                                    clientProxies.get(index).port(),
+                                    routePorts.get(index),
+                                    advertisedRoute.port(),
+                                    routeProxies.get((index + 1) % SIZE).port()));
+            nodes.add(new NatsNode(index, new NatsServer(parent, port, "-js", "-c", settings.toString())));
+        }
+        // A stream of three replicas can be placed only once the meta leader knows every server.
+        String probe = createLog(1);
+        call(client -> client.jetStreamManagement().deleteStream(probe));
+    }
+
+    /** Creates a stream with three replicas. For a log of several partitions it creates nothing, because Serai creates those streams. */
+    @Override
+    public String createLog(int partitions) {
+        String name = Servers.uniqueName("events");
+        if (partitions > 1) {
+            partitionCounts.put(name, partitions);
+        } else {
+            eventually(client -> addStream(name, stream -> stream.replicas(SIZE)));
+        }
+        return name;
+    }
+
+    @Override
+    public EngineSpec engine(String log) {
+        return partitionCounts.containsKey(log)
+                ? super.engine(log).withPartitions(partitionCounts.get(log))
+                : super.engine(log);
+    }
+
+    @Override
+    public String spec(String log) {
+        return super.spec(log) + (partitionCounts.containsKey(log) ? ", partitions: " + partitionCounts.get(log) : "");
+    }
+
+    @Override
+    public List<Node> nodes() {
+        return List.copyOf(nodes);
+    }
+
+    @Override
+    public List<TcpProxy> clientProxies() {
+        return clientProxies;
+    }
+
+    @Override
+    public Node leader(String log) {
+        String leader =
+                awaitStream(log, this::hasHealthyLeader).getClusterInfo().getLeader();
+        return nodes.get(Integer.parseInt(leader.substring(NAME_PREFIX.length())));
+    }
+
+    @Override
+    public void failOver(String log) {
+        Node before = leader(log);
+        eventually(client -> {
+            client.request("$JS.API.STREAM.LEADER.STEPDOWN." + log, null, Duration.ofSeconds(2));
+            assertThat(leader(log)).isNotSameAs(before);
+        });
+    }
+
+    /** Raft elects only a replica that has every confirmed message. */
+    @Override
+    public boolean electUncleanly(String log, Runnable write) {
+        return false;
+    }
+
+    @Override
+    public void awaitAvailable(String log) {
+        streamsOf(log).forEach(stream -> awaitStream(stream, this::hasHealthyLeader));
+    }
+
+    @Override
+    public void awaitInSync(String log) {
+        streamsOf(log)
+                .forEach(stream -> awaitStream(
+                        stream,
+                        group -> hasHealthyLeader(group)
+                                && group.getReplicas().size() == SIZE - 1
+                                && group.getReplicas().stream()
+                                        .allMatch(replica -> replica.isCurrent()
+                                                && replica.getActive().toSeconds() < 2)));
+    }
+
+    @Override
+    public void stop() {
+        nodes.stream().filter(node -> node.server.isRunning()).forEach(Node::kill);
+    }
+
+    @Override
+    public void start() {
+        nodes.stream().filter(node -> !node.server.isRunning()).forEach(Node::start);
+    }
+
+    @Override
+    public void close() {
+        nodes.forEach(node -> node.server.close());
+        try {
+            for (TcpProxy proxy : Stream.of(clientProxies, routeProxies, List.of(advertisedRoute))
+                    .flatMap(List::stream)
+                    .toList()) {
+                proxy.close();
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    String servers() {
+        return clientProxies.stream().map(proxy -> "127.0.0.1:" + proxy.port()).collect(Collectors.joining(","));
+    }
+
+    @Override
+    int healthyPort() {
+        return nodes.stream()
+                .filter(node -> node.healthy)
+                .findFirst()
+                .orElseThrow()
+                .server
+                .port();
+    }
+
+    private boolean hasHealthyLeader(ClusterInfo group) {
+        return nodes.stream().anyMatch(node -> node.healthy && node.toString().equals(group.getLeader()));
+    }
+
+    /** Returns the streams of the log's partitions and of its bucket. Only the meta leader lists streams, so this waits for one. */
+    private List<String> streamsOf(String log) {
+        List<String> names = new ArrayList<>();
+        eventually(client -> names.addAll(management(client).getStreamNames()));
+        return names.stream().filter(name -> name.contains(log)).distinct().toList();
+    }
+
+    private StreamInfo awaitStream(String stream, Predicate<ClusterInfo> condition) {
+        AtomicReference<StreamInfo> info = new AtomicReference<>();
+        eventually(client -> {
+            info.set(management(client).getStreamInfo(stream));
+            assertThat(info.get().getClusterInfo()).as(stream).matches(condition);
+        });
+        return info.get();
+    }
+
+    private void eventually(Work check) {
+        call(client -> await().atMost(MAX_WAIT)
+                .pollDelay(Duration.ZERO)
+                .ignoreExceptions()
+                .untilAsserted(() -> check.run(client)));
+    }
+
+    private static JetStreamManagement management(Connection client) throws IOException {
+        return client.jetStreamManagement(
+                JetStreamOptions.builder().requestTimeout(Duration.ofSeconds(1)).build());
+    }
+}
