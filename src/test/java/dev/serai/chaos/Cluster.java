@@ -10,6 +10,8 @@ import dev.serai.testing.NatsCluster;
 import dev.serai.testing.NatsServer;
 import dev.serai.testing.PostgresServer;
 import dev.serai.testing.Publishers;
+import dev.serai.testing.RedisCluster;
+import dev.serai.testing.RedisSentinel;
 import dev.serai.testing.RedisServer;
 import dev.serai.testing.Servers;
 import dev.serai.testing.SqsServer;
@@ -35,7 +37,8 @@ import java.util.stream.Stream;
  * shared SQS and PostgreSQL servers.
  */
 final class Cluster implements AutoCloseable {
-    static final List<String> ENGINES = List.of("local", "kafka", "nats", "nats-cluster", "redis", "kinesis");
+    static final List<String> ENGINES =
+            List.of("local", "kafka", "nats", "nats-cluster", "redis", "redis-sentinel", "redis-cluster", "kinesis");
 
     private static final Pattern PORT = Pattern.compile("(?<=127\\.0\\.0\\.1:)\\d+");
 
@@ -120,6 +123,8 @@ final class Cluster implements AutoCloseable {
             case "nats" -> new NatsServer(folder, port, "-js");
             case "nats-cluster" -> new NatsCluster(folder);
             case "redis" -> new RedisServer(folder, port);
+            case "redis-sentinel" -> new RedisSentinel(folder);
+            case "redis-cluster" -> new RedisCluster(folder);
             case "kinesis" -> new KinesisServer(folder, port, ChildProcess.freePort());
             default -> throw new IllegalArgumentException("the engines are " + ENGINES);
         };

@@ -5,6 +5,9 @@ import static org.awaitility.Awaitility.await;
 
 import dev.serai.config.model.EndpointUri;
 import dev.serai.config.model.EngineSpec;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -23,13 +26,14 @@ public final class RedisServer implements Broker {
     private final List<String> command;
     private ChildProcess process;
 
-    /** Starts a server. The options are arguments of {@code redis-server}, and override this class's defaults. */
+    /** Starts a server. The options are arguments of {@code redis-server}, and override this class's defaults. Its configuration file starts empty. */
     public RedisServer(Path parent, int port, String... options) {
         this.port = port;
         folder = Servers.scratch(parent, "redis");
         command = Stream.concat(
                         Stream.of(
                                 Servers.program("redis-server"),
+                                emptyConfigFile(),
                                 "--bind",
                                 "127.0.0.1",
                                 "--port",
@@ -87,6 +91,11 @@ public final class RedisServer implements Broker {
         return new Jedis("127.0.0.1", port, 60_000);
     }
 
+    /** Sends the signal with this name, such as {@code STOP} or {@code CONT}. */
+    public void signal(String name) {
+        process.signal(name);
+    }
+
     @Override
     public String createLog(int partitions) {
         return Servers.uniqueName("events");
@@ -140,5 +149,15 @@ public final class RedisServer implements Broker {
     public void close() {
         stop();
         Servers.delete(folder);
+    }
+
+    private String emptyConfigFile() {
+        try {
+            return Files.createFile(folder.resolve("redis.conf"))
+                    .toAbsolutePath()
+                    .toString();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }

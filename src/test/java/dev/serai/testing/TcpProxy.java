@@ -10,6 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 
 /** A TCP proxy on loopback that simulates network faults. The server behind it keeps running, and so keeps its data. */
 public final class TcpProxy implements AutoCloseable {
@@ -20,13 +21,14 @@ public final class TcpProxy implements AutoCloseable {
     private volatile boolean disconnected;
     private volatile CompletableFuture<Void> stallEnded = CompletableFuture.completedFuture(null);
     private volatile int targetPort;
+    private volatile Function<InetAddress, TcpProxy> routes = source -> this;
 
     public TcpProxy(int targetPort) throws IOException {
         this.targetPort = targetPort;
         threads.submit(() -> {
             while (true) {
                 Socket client = listener.accept();
-                threads.submit(() -> connect(client));
+                threads.submit(() -> routes.apply(client.getInetAddress()).connect(client));
             }
         });
     }
@@ -62,6 +64,11 @@ public final class TcpProxy implements AutoCloseable {
     /** Sends new connections to another port, as when a host name starts to resolve to another server. */
     public void retarget(int port) {
         targetPort = port;
+    }
+
+    /** Lets other proxies carry new connections, by their source address, so that a fault can affect only some of a port's users. */
+    public void routeBySource(Function<InetAddress, TcpProxy> carriers) {
+        routes = carriers;
     }
 
     @Override

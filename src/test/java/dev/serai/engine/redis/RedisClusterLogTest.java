@@ -7,18 +7,20 @@ import static org.awaitility.Awaitility.await;
 import dev.serai.config.model.EndpointUri;
 import dev.serai.config.model.EngineSpec;
 import dev.serai.engine.Log;
-import dev.serai.engine.LogContract;
 import dev.serai.engine.StateStore;
+import dev.serai.engine.TrimmableLog;
 import dev.serai.testing.Events;
 import dev.serai.testing.RecordingSubscriber;
 import dev.serai.testing.RedisCluster;
-import dev.serai.testing.Servers;
+import dev.serai.testing.RedisNode;
 import dev.serai.testing.TestBus;
 import dev.serai.testing.Yamls;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import org.apache.camel.impl.DefaultCamelContext;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -27,103 +29,84 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import redis.clients.jedis.Jedis;
-import redis.clients.jedis.args.ClusterFailoverOption;
-import redis.clients.jedis.params.MigrateParams;
-import redis.clients.jedis.util.JedisClusterCRC16;
 
+/** The tests share one cluster, and each leaves it in sync. */
 @Tag("slow")
-class RedisClusterLogTest extends LogContract {
-    private static RedisCluster shared;
-
-    private final String stream = Servers.uniqueName("events");
+class RedisClusterLogTest extends RedisPartitionsTest {
+    private static RedisCluster cluster;
 
     @BeforeAll
     static void startCluster(@TempDir Path folder) {
-        shared = new RedisCluster(folder);
+        cluster = new RedisCluster(folder);
     }
 
     @AfterAll
     static void stopCluster() {
-        shared.close();
+        cluster.close();
     }
 
     @Override
-    protected Log open(String bus) {
-        return open(bus, shared.uri());
+    protected String uri() {
+        return cluster.uri();
+    }
+
+    @Override
+    protected Jedis client(String key) {
+        return cluster.leader(key).client();
     }
 
     @Test
-    void eventsAndStateFollowASlotThroughEachStepOfItsMigration(@TempDir Path folder) {
-        try (RedisCluster cluster = new RedisCluster(folder);
-                Jedis source = cluster.node(0).client();
-                Jedis target = cluster.node(2).client();
-                Log log = open("bus", cluster.uri())) {
+    void theStreamsLieOnSeveralNodesAndShareEachNodesMemoryLimit() {
+        Collection<Set<String>> byNode = log().ends().keySet().stream()
+                .collect(Collectors.groupingBy(cluster::leader, Collectors.toSet()))
+                .values();
+
+        assertThat(byNode).hasSizeGreaterThan(1);
+        assertThat(log().trimmable().orElseThrow().capacities())
+                .extracting(TrimmableLog.SizeLimit::partitions)
+                .containsExactlyInAnyOrderElementsOf(byNode);
+    }
+
+    @Test
+    void eventsAndStateFollowASlotThroughEachStepOfItsMigration() {
+        String name = cluster.createLog(1);
+        try (Log log = open("bus", spec(name))) {
             log.prepare();
             log.append(List.of(event(0, "k"))).join();
             log.state().write(Map.of("key", new StateStore.Entry("before", 0)));
-            int slot = JedisClusterCRC16.getSlot(stream);
-            target.clusterSetSlotImporting(slot, source.clusterMyId());
-            source.clusterSetSlotMigrating(slot, target.clusterMyId());
 
-            source.migrate("127.0.0.1", cluster.node(2).port(), 0, 30_000, new MigrateParams(), stream);
-            assertThatThrownBy(log.append(List.of(event(-1, "k")))::join).hasMessageContaining("TRYAGAIN");
+            cluster.migrate(
+                    name,
+                    () -> assertThatThrownBy(log.append(List.of(event(-1, "k")))::join)
+                            .hasMessageContaining("TRYAGAIN"),
+                    () -> log.append(List.of(event(1, "k"))).join());
 
-            source.migrate(
-                    "127.0.0.1",
-                    cluster.node(2).port(),
-                    0,
-                    30_000,
-                    new MigrateParams(),
-                    source.clusterGetKeysInSlot(slot, 10).toArray(String[]::new));
-            assertThat(ids(readAll(log, log.starts()))).containsExactly(0);
-            assertThatThrownBy(() -> log.state().write(Map.of("other", new StateStore.Entry("", 0))))
-                    .as("the target has no replica")
-                    .hasMessageContaining("0 of 1");
-
-            target.clusterSetSlotNode(slot, target.clusterMyId());
-            source.clusterSetSlotNode(slot, target.clusterMyId());
-            try (Jedis replica = cluster.node(1).client()) {
-                replica.clusterReplicate(target.clusterMyId());
-            }
-            await().ignoreExceptions()
-                    .untilAsserted(() -> log.append(List.of(event(1, "k"))).join());
-            assertThat(ids(readAll(log, log.starts()))).startsWith(0, 1).containsOnly(0, 1);
+            log.append(List.of(event(2, "k"))).join();
+            assertThat(ids(readAll(log, log.starts()))).containsExactly(0, 1, 2);
             assertThat(log.state().get("key").value()).isEqualTo("before");
+            assertThat(log.takeLosses()).isEmpty();
         }
     }
 
     @Test
-    void appendsGoOnAfterADemotionAndReadsAfterTheOnlyListedNodeStops(@TempDir Path folder) {
-        try (RedisCluster cluster = new RedisCluster(folder);
-                Jedis second = cluster.node(1).client();
-                Jedis first = cluster.node(0).client();
-                Log log = open("bus", cluster.uri());
-                Log idle = open("bus", cluster.uri())) {
-            log.prepare();
-            idle.prepare();
-            log.append(List.of(event(0, "k"))).join();
+    void appendsGoOnAfterAPlannedFailover() {
+        append(0, 1);
+        cluster.failOver(usedPartition());
 
-            second.clusterFailover(ClusterFailoverOption.TAKEOVER);
-            await().until(() -> first.info("replication").contains("master_link_status:up"));
-            await().ignoreExceptions()
-                    .untilAsserted(() -> log.append(List.of(event(1, "k"))).join());
-
-            cluster.node(0).stop();
-            await().ignoreExceptions()
-                    .untilAsserted(
-                            () -> assertThat(ids(readAll(idle, idle.starts()))).containsOnly(0, 1));
-        }
+        await().ignoreExceptions().untilAsserted(() -> append(1, 2));
+        assertThat(ids(readAll(log().starts()))).startsWith(0, 1).containsOnly(0, 1);
+        cluster.awaitInSync(stream);
     }
 
     @Test
     void aSubscriberAndAFeedUseTheCluster(@TempDir Path folder) throws Exception {
-        String channel = shared.uri() + "&channels=" + stream;
+        String channel = cluster.uri() + "&channels=" + stream;
         try (RecordingSubscriber subscriber = new RecordingSubscriber();
                 TestBus reader = TestBus.ready(
                         folder.resolve("reader"),
                         Yamls.feed("uri: '" + channel + "'") + Yamls.subscription("s", subscriber.url("/s")));
                 TestBus writer = TestBus.ready(
-                        folder.resolve("writer"), Yamls.engine(shared.uri()) + Yamls.subscription("s", channel))) {
+                        folder.resolve("writer"), Yamls.engine(cluster, stream) + Yamls.subscription("s", channel))) {
             writer.publish(Events.keyed(0, "k"));
             subscriber.awaitRange("/s", 0, 1);
             assertThat(reader.deadLetters()).isEmpty();
@@ -140,12 +123,11 @@ class RedisClusterLogTest extends LogContract {
         "sentinelPassword=x, sentinelMaster=mymaster"
     })
     void optionsThatDoNotFitTogetherAreRefused(String options, String message) {
-        assertThatThrownBy(() -> open("bus", shared.node(0).uri() + "?" + options))
+        assertThatThrownBy(() -> open("bus", specAt(cluster.leader(stream), stream, options)))
                 .hasMessageContaining(message);
     }
 
-    private Log open(String bus, String uri) {
-        return new RedisAdapter()
-                .log(bus, "main", EngineSpec.of(new EndpointUri(uri), stream, false), new DefaultCamelContext());
+    private static EngineSpec specAt(RedisNode node, String name, String options) {
+        return EngineSpec.of(new EndpointUri("spring-redis://127.0.0.1:" + node.port() + "?" + options), name, false);
     }
 }

@@ -12,16 +12,12 @@ import dev.serai.event.Event;
 import dev.serai.testing.ChildProcess;
 import dev.serai.testing.Events;
 import dev.serai.testing.RecordingSubscriber;
-import dev.serai.testing.RedisSentinel;
 import dev.serai.testing.RedisServer;
-import dev.serai.testing.TcpProxy;
 import dev.serai.testing.TestBus;
 import dev.serai.testing.Yamls;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -34,49 +30,6 @@ class RedisReplicationTest {
 
     @TempDir
     Path folder;
-
-    @Test
-    void aPlannedFailoverBehindAProxyLosesNoAcknowledgedEvent() throws Exception {
-        try (RedisServer primary = new RedisServer(folder, ChildProcess.freePort());
-                RedisServer replica = primary.startReplica(folder);
-                RedisSentinel sentinel = new RedisSentinel(folder, primary);
-                TcpProxy proxy = new TcpProxy(primary.port());
-                RecordingSubscriber subscriber = new RecordingSubscriber();
-                TestBus bus = TestBus.ready(
-                        folder,
-                        Yamls.engine("spring-redis://127.0.0.1:" + proxy.port())
-                                + subscription("s", subscriber.url("/s")))) {
-            List<String> acknowledged = new ArrayList<>();
-            List<String> refusals = new ArrayList<>();
-            AtomicInteger next = new AtomicInteger();
-            Runnable publish = () -> {
-                int id = next.incrementAndGet();
-                var response = bus.post(Events.keyed(id, "k"));
-                if (response.statusCode() == 202) {
-                    acknowledged.add(String.valueOf(id));
-                } else {
-                    refusals.add(response.statusCode() + " " + response.body());
-                }
-            };
-            publish.run();
-            sentinel.failOverTo(replica);
-            proxy.retarget(replica.port());
-            await().ignoreExceptions().until(() -> {
-                publish.run();
-                try (Jedis promoted = replica.client()) {
-                    return promoted.xlen("main") > 5;
-                }
-            });
-
-            List<String> stored = new ArrayList<>();
-            replica.read(
-                    "main",
-                    body -> stored.add(Events.parse(RedisConnections.text(body)).getId()));
-            assertThat(stored).containsAll(acknowledged);
-            assertThat(refusals).anyMatch(refusal -> refusal.matches("(?s)503 .*minReplicas.*"));
-            await().untilAsserted(() -> assertThat(subscriber.ids("/s")).containsAll(acknowledged));
-        }
-    }
 
     @Test
     void aLostReplicaIsMissedEvenByANewInstanceUntilTheEngineAcceptsFewer() throws Exception {

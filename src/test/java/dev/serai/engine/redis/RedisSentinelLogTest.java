@@ -9,14 +9,22 @@ import dev.serai.config.model.EngineSpec;
 import dev.serai.engine.Log;
 import dev.serai.engine.LogContract;
 import dev.serai.engine.StateStore;
-import dev.serai.testing.ChildProcess;
+import dev.serai.testing.Events;
+import dev.serai.testing.RecordingSubscriber;
+import dev.serai.testing.RedisNode;
 import dev.serai.testing.RedisSentinel;
-import dev.serai.testing.RedisServer;
 import dev.serai.testing.Servers;
 import dev.serai.testing.TcpProxy;
+import dev.serai.testing.TestBus;
+import dev.serai.testing.Yamls;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -24,32 +32,26 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The tests share their servers, so whichever tests follow the failover run on the promoted replica. */
+/** The tests share their servers, and each leaves them in sync. */
 @Tag("slow")
 class RedisSentinelLogTest extends LogContract {
-    private static RedisServer primary;
-    private static RedisServer replica;
     private static RedisSentinel sentinel;
 
     private final String stream = Servers.uniqueName("events");
 
     @BeforeAll
-    static void startServers(@TempDir Path folder) throws IOException {
-        primary = new RedisServer(folder, ChildProcess.freePort());
-        replica = primary.startReplica(folder);
-        sentinel = new RedisSentinel(folder, primary);
+    static void startServers(@TempDir Path folder) {
+        sentinel = new RedisSentinel(folder);
     }
 
     @AfterAll
     static void stopServers() {
         sentinel.close();
-        replica.close();
-        primary.close();
     }
 
     @Override
     protected Log open(String bus) {
-        return open(bus, "spring-redis://127.0.0.1:" + sentinel.port() + "?sentinelMaster=main&database=2");
+        return open(bus, sentinel.uri() + "&database=2");
     }
 
     private Log open(String bus, String uri) {
@@ -59,12 +61,12 @@ class RedisSentinelLogTest extends LogContract {
 
     @Test
     void aSentinelThatIsUnreachableAtFirstIsUsedOnceItAnswers() throws IOException {
-        try (TcpProxy proxy = new TcpProxy(sentinel.port());
+        try (TcpProxy proxy = new TcpProxy(sentinel.sentinelPorts().get(0));
                 Log log = open("bus", "spring-redis://127.0.0.1:" + proxy.port() + "?sentinelMaster=main");
                 Log withMore = open(
                         "bus",
                         "spring-redis://127.0.0.1:" + proxy.port() + "?sentinelMaster=main&nodes=127.0.0.1:"
-                                + sentinel.port())) {
+                                + sentinel.sentinelPorts().get(0))) {
             proxy.cut();
             assertThatThrownBy(log::prepare).isInstanceOf(RuntimeException.class);
             withMore.prepare();
@@ -79,11 +81,58 @@ class RedisSentinelLogTest extends LogContract {
         append(0, 1);
         log().state().write(Map.of("key", new StateStore.Entry("before", 0)));
 
-        sentinel.failOverTo(replica);
+        sentinel.failOver(stream);
 
         await().ignoreExceptions().untilAsserted(() -> append(1, 2));
         assertThat(ids(readAll(log().starts()))).startsWith(0, 1).containsOnly(0, 1);
         assertThat(log().state().write(Map.of("key", new StateStore.Entry("after", 1))))
                 .containsExactly("key");
+        sentinel.awaitInSync(stream);
+    }
+
+    @Test
+    void aPlannedFailoverBehindAProxyLosesNoAcknowledgedEvent(@TempDir Path folder) throws Exception {
+        try (TcpProxy proxy = new TcpProxy(sentinel.leader(stream).port());
+                RecordingSubscriber subscriber = new RecordingSubscriber();
+                TestBus bus = TestBus.ready(
+                        folder,
+                        Yamls.engine("spring-redis://127.0.0.1:" + proxy.port())
+                                + Yamls.subscription("s", subscriber.url("/s")))) {
+            List<String> acknowledged = new ArrayList<>();
+            List<String> refusals = new ArrayList<>();
+            AtomicInteger next = new AtomicInteger();
+            Runnable publish = () -> {
+                int id = next.incrementAndGet();
+                var response = bus.post(Events.keyed(id, "k"));
+                if (response.statusCode() == 202) {
+                    acknowledged.add(String.valueOf(id));
+                } else {
+                    refusals.add(response.statusCode() + " " + response.body());
+                }
+            };
+            publish.run();
+            CompletableFuture<Void> failover = CompletableFuture.runAsync(() -> sentinel.failOver(stream));
+            await().pollInterval(Duration.ofMillis(10)).until(() -> {
+                publish.run();
+                return failover.isDone();
+            });
+            failover.join();
+            RedisNode promoted = sentinel.leader(stream);
+            proxy.retarget(promoted.port());
+            long before = promoted.call(client -> client.xlen("main"));
+            await().ignoreExceptions().until(() -> {
+                publish.run();
+                return promoted.call(client -> client.xlen("main")) > before + 5;
+            });
+
+            List<String> stored = new ArrayList<>();
+            sentinel.read(
+                    "main",
+                    body -> stored.add(Events.parse(RedisConnections.text(body)).getId()));
+            assertThat(stored).containsAll(acknowledged);
+            assertThat(refusals).anyMatch(refusal -> refusal.matches("(?s)503 .*minReplicas.*"));
+            await().untilAsserted(() -> assertThat(subscriber.ids("/s")).containsAll(acknowledged));
+        }
+        sentinel.awaitInSync(stream);
     }
 }
