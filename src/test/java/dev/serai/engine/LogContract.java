@@ -224,7 +224,7 @@ public abstract class LogContract {
                 .orElseThrow();
     }
 
-    private static LogConsumer.RebalanceListener listener(Set<String> owned) {
+    public static LogConsumer.RebalanceListener listener(Set<String> owned) {
         return new LogConsumer.RebalanceListener() {
             @Override
             public void assigned(Set<String> partitions) {

@@ -2,6 +2,7 @@ package dev.serai.engine.kinesis;
 
 import dev.serai.config.model.EngineSpec;
 import dev.serai.engine.AppendException;
+import dev.serai.engine.HistoryCheck;
 import dev.serai.engine.LeasedLogConsumer;
 import dev.serai.engine.Log;
 import dev.serai.engine.LogConsumer;
@@ -13,6 +14,7 @@ import dev.serai.engine.StateStore;
 import dev.serai.engine.TopicTemplate;
 import dev.serai.event.Binding;
 import dev.serai.event.Event;
+import java.math.BigInteger;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -33,6 +35,9 @@ import software.amazon.awssdk.services.kinesis.model.StreamStatus;
 final class KinesisLog implements Log {
     /** A stream may have thousands of shards, and no read waits for records. */
     private static final int MAX_CONCURRENT_READS = 8;
+
+    private static final Position OPEN_SHARD_BOUND =
+            new Position(Position.SEALED.record().subtract(BigInteger.ONE), 0);
 
     private final EngineSpec spec;
     private final AwsClients aws;
@@ -94,15 +99,32 @@ final class KinesisLog implements Log {
         return findPositions(null);
     }
 
-    /** Sequence numbers have gaps. A recreated stream has higher numbers, so readers see its old records as deleted. */
+    /** Sequence numbers have gaps. */
     @Override
     public boolean countsRecords() {
         return false;
     }
 
+    /** Nobody can have finished an open shard. A position that says so is from a deleted stream's shard with the same id. */
     @Override
     public Map<String, Position> upperBounds() {
-        return shards.cached().keySet().stream().collect(Collectors.toMap(id -> id, id -> Position.SEALED));
+        return shards.cached().values().stream()
+                .collect(Collectors.toMap(
+                        shard -> shard.id, shard -> shard.isClosed() ? Position.SEALED : OPEN_SHARD_BOUND));
+    }
+
+    /** A shard's history is the start of its range of sequence numbers, which is higher in a recreated stream. */
+    @Override
+    public Map<String, HistoryCheck> checkHistories(Set<String> partitions, Map<String, String> saved) {
+        Map<String, KinesisShard> listed = shards.refresh();
+        rangeReader.discardBuffers();
+        return listed.values().stream()
+                .filter(shard -> partitions.contains(shard.id))
+                .collect(Collectors.toMap(shard -> shard.id, shard -> {
+                    String current = shard.first.toString();
+                    boolean recreated = !current.equals(saved.getOrDefault(shard.id, current));
+                    return new HistoryCheck(current, recreated ? shard.first : Position.SEALED, recreated);
+                }));
     }
 
     @Override

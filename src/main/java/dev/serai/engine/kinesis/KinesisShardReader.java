@@ -44,6 +44,7 @@ final class KinesisShardReader implements PartitionReader {
     private final ShardCache shards;
     private final ReadMarks marks;
     private String shardId = "";
+    private int recreationsAtSeek;
     private Position next = Position.SEALED;
     private @Nullable String iterator;
     private @Nullable Instant startTime;
@@ -69,6 +70,7 @@ final class KinesisShardReader implements PartitionReader {
     public void seek(String shard, Position from) {
         reservedAt = shard.equals(shardId) ? reservedAt : null;
         shardId = shard;
+        recreationsAtSeek = shards.recreations();
         next = from;
         iterator = null;
         startTime = null;
@@ -96,6 +98,10 @@ final class KinesisShardReader implements PartitionReader {
 
     @Override
     public long nanosUntilDue() {
+        // A reader that has finished its shard makes no further call that Kinesis could refuse.
+        if (shards.recreations() != recreationsAtSeek) {
+            throw new IllegalStateException("the stream " + aws.stream() + " was deleted and recreated");
+        }
         if (next.equals(Position.SEALED)) {
             return Long.MAX_VALUE;
         }

@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import software.amazon.awssdk.services.kinesis.model.ListShardsRequest;
 import software.amazon.awssdk.services.kinesis.model.ListShardsResponse;
 import software.amazon.awssdk.services.kinesis.model.Shard;
@@ -18,6 +19,7 @@ final class ShardCache {
 
     private final AwsClients aws;
     private volatile Map<String, KinesisShard> shardsById = Map.of();
+    private final AtomicInteger recreations = new AtomicInteger();
     private volatile long listedAt = System.nanoTime() - MAX_AGE_NANOS;
 
     ShardCache(AwsClients aws) {
@@ -36,7 +38,11 @@ final class ShardCache {
             for (Shard shard : page.shards()) {
                 KinesisShard fresh = new KinesisShard(shard);
                 KinesisShard cached = shardsById.getOrDefault(fresh.id, fresh);
-                KinesisShard kept = cached.first.equals(fresh.first) ? cached : fresh;
+                boolean recreated = !cached.first.equals(fresh.first);
+                if (recreated) {
+                    recreations.incrementAndGet();
+                }
+                KinesisShard kept = recreated ? fresh : cached;
                 kept.setClosed(shard.sequenceNumberRange().endingSequenceNumber() != null);
                 listed.put(kept.id, kept);
             }
@@ -57,6 +63,11 @@ final class ShardCache {
     /** Expires the cached list. Call this when a shard has ended, because it then has children that may not be listed yet. */
     void invalidate() {
         listedAt = System.nanoTime() - MAX_AGE_NANOS;
+    }
+
+    /** Returns a number that rises whenever a listing shows that the stream has been deleted and created again. */
+    int recreations() {
+        return recreations.get();
     }
 
     KinesisShard get(String id) {

@@ -1,6 +1,7 @@
 package dev.serai.engine.local;
 
 import dev.serai.engine.AppendException;
+import dev.serai.engine.HistoryCheck;
 import dev.serai.engine.Log;
 import dev.serai.engine.LogConsumer;
 import dev.serai.engine.LogRecord;
@@ -53,6 +54,10 @@ public final class LocalLog implements Log, TrimmableLog {
     private final Clock clock;
     private final Object endMonitor = new Object();
     private long end;
+
+    /** Counts how often the log was found to have lost its last rows. */
+    private volatile int truncations;
+
     private boolean closed;
 
     /** Opens the file at once, so that startup fails if another process uses the folder or the file has a newer format. */
@@ -92,7 +97,9 @@ public final class LocalLog implements Log, TrimmableLog {
                     for (byte[] record : records) {
                         sql.update("INSERT INTO events (stored_at, event) VALUES (?, ?)", now, record);
                     }
-                    return sql.number(END_QUERY);
+                    long newEnd = sql.number(END_QUERY);
+                    checkEnd(newEnd - records.size());
+                    return newEnd;
                 })
                 .handle((newEnd, failure) -> {
                     if (failure != null) {
@@ -114,6 +121,15 @@ public final class LocalLog implements Log, TrimmableLog {
     @Override
     public Map<String, Position> ends() {
         return queryPosition(END_QUERY);
+    }
+
+    @Override
+    public Map<String, HistoryCheck> checkHistories(Set<String> partitions, Map<String, String> saved) {
+        // The lock keeps an append from raising the known end after the stored one was read.
+        synchronized (endMonitor) {
+            end = Math.min(end, database.read(sql -> sql.number(END_QUERY)));
+        }
+        return Map.of(PARTITION, database.read(sql -> LocalHistory.check(sql, saved.get(PARTITION))));
     }
 
     @Override
@@ -214,6 +230,20 @@ public final class LocalLog implements Log, TrimmableLog {
                 endMonitor.wait(Math.max(1, wait.toMillis()));
             }
             return Position.of(end);
+        }
+    }
+
+    int truncations() {
+        return truncations;
+    }
+
+    /** Notices that another program has deleted the last rows, before an append commits new rows with their numbers. */
+    private void checkEnd(long storedEnd) {
+        synchronized (endMonitor) {
+            if (storedEnd < end) {
+                end = storedEnd;
+                truncations++;
+            }
         }
     }
 

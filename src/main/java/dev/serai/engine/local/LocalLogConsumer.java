@@ -3,6 +3,7 @@ package dev.serai.engine.local;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.engine.LogConsumer;
+import dev.serai.engine.LogRecord;
 import dev.serai.engine.Position;
 import dev.serai.engine.RecordBatch;
 import java.time.Duration;
@@ -16,11 +17,13 @@ final class LocalLogConsumer implements LogConsumer {
 
     private final LocalLog log;
     private final RebalanceListener listener;
+    private final int truncationsAtStart;
     private boolean assigned;
     private @Nullable Position next;
 
     LocalLogConsumer(LocalLog log, RebalanceListener listener) {
         this.log = log;
+        this.truncationsAtStart = log.truncations();
         this.listener = listener;
     }
 
@@ -39,12 +42,19 @@ final class LocalLogConsumer implements LogConsumer {
         Position from = requireNonNullElse(next, Position.of(Long.MAX_VALUE));
         try {
             Position end = log.awaitEnd(from, wait);
-            if (!from.isBefore(end)) {
+            List<LogRecord> records = from.isBefore(end)
+                    ? log.read(LocalLog.PARTITION, from, end, 1024, 1 << 20).records()
+                    : List.of();
+            if (log.truncations() != truncationsAtStart) {
+                throw new IllegalStateException("the log has lost its last records");
+            }
+            if (records.isEmpty()) {
                 return List.of();
             }
-            RecordBatch batch = log.read(LocalLog.PARTITION, from, end, 1024, 1 << 20);
-            next = batch.next();
-            return List.of(batch);
+            LocalHistory history = LocalHistory.of(records.get(records.size() - 1));
+            Position after = Position.of(history.number());
+            next = after;
+            return List.of(new RecordBatch(LocalLog.PARTITION, records, after, history.format()));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new IllegalStateException(e);
