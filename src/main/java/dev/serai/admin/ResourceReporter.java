@@ -66,6 +66,11 @@ record ResourceReporter(AdminContext bus, String kind) {
             case "Gateway" -> new ResourceStatus.Gateway(health(resource));
             case "Broker" -> brokerStatus(resource, catalog);
             case "Engine" -> engineStatus(resource.metadata().name());
+            case "DeadLetterQueue" ->
+                bus.deadLetters()
+                        .renewal()
+                        .map(ResourceStatus.DeadLetterQueue::new)
+                        .orElse(null);
             default -> null;
         };
     }

@@ -1,6 +1,7 @@
 package dev.serai.admin;
 
 import dev.serai.admission.HealthChecker;
+import dev.serai.deadletter.RenewalStatus;
 import dev.serai.state.LossLog;
 import dev.serai.state.SubscriptionFault;
 import java.util.List;
@@ -19,6 +20,8 @@ public sealed interface ResourceStatus {
      */
     record Engine(@Nullable String unavailable, List<LossLog.Loss> losses, List<String> replicationWarnings)
             implements ResourceStatus {}
+
+    record DeadLetterQueue(RenewalStatus renewal) implements ResourceStatus {}
 
     record Gateway(HealthChecker.@Nullable Status health) implements ResourceStatus {}
 

@@ -3,6 +3,7 @@ package dev.serai.deadletter;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -101,6 +102,11 @@ public interface DeadLetterQueue extends AutoCloseable {
 
     /** Starts a scan of the dead letters that were created before the given time. Blocks. */
     Scan scan(Instant before);
+
+    /** Returns the state of the renewal, or empty if this queue's dead letters never expire. Does not block. */
+    default Optional<RenewalStatus> renewal() {
+        return Optional.empty();
+    }
 
     @Override
     default void close() {}

@@ -13,8 +13,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.services.sqs.SqsClient;
 import software.amazon.awssdk.services.sqs.model.Message;
 import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
@@ -31,7 +29,7 @@ import software.amazon.awssdk.services.sqs.model.SqsException;
  * letters, or parts without a manifest. Such parts are not copied, so they expire. For one thread.
  */
 final class SqsCopier {
-    private static final Logger LOG = LoggerFactory.getLogger(SqsCopier.class);
+
     private static final int MAX_ATTRIBUTES = 10;
 
     private final SqsClient sqs;
@@ -46,6 +44,7 @@ final class SqsCopier {
 
     private final Set<String> firstCopyIds = new HashSet<>();
     private long incompleteBytes;
+    private @Nullable String refusal;
 
     SqsCopier(SqsClient sqs, String url, SqsReceipts receipts) {
         this.sqs = sqs;
@@ -56,6 +55,12 @@ final class SqsCopier {
     /** Recognises the earliest copies, which seem older than they are if SQS's clock is behind the bus's. */
     boolean isCopy(Message message) {
         return firstCopyIds.contains(message.messageId());
+    }
+
+    /** Describes the last dead letter whose copy SQS refused, or returns null if it refused none. */
+    @Nullable
+    String refusal() {
+        return refusal;
     }
 
     void add(Message message) {
@@ -71,10 +76,18 @@ final class SqsCopier {
             replace(remove(id), id);
         }
         while (incompleteBytes > SqsScan.MAX_PART_BYTES) {
-            String eldest = incomplete.keySet().iterator().next();
-            copiedSingly.add(eldest);
-            replace(remove(eldest), null);
+            copySingly(incomplete.keySet().iterator().next());
         }
+    }
+
+    /** Copies the messages of large dead letters whose other messages another reader has. They keep their shared id. */
+    void copyIncomplete() {
+        List.copyOf(incomplete.keySet()).forEach(this::copySingly);
+    }
+
+    private void copySingly(String id) {
+        copiedSingly.add(id);
+        replace(remove(id), null);
     }
 
     private static boolean isManifest(Message message) {
@@ -110,10 +123,8 @@ final class SqsCopier {
             if (!isRefusal(e)) {
                 throw e;
             }
-            LOG.error(
-                    "The dead letter {} will expire unless it is repaired, because SQS refuses its copy: {}",
-                    ids.get(ids.size() - 1),
-                    SafeText.of(e));
+            refusal = "SQS refuses the copy of the dead letter " + ids.get(ids.size() - 1)
+                    + ", which expires unless it is repaired: " + SafeText.of(e);
             return;
         }
         // The manifest goes first, so that no scan sees a manifest whose parts are gone.

@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -113,6 +114,11 @@ public final class SqsDeadLetterQueue implements DeadLetterQueue {
                 scanPermit.release();
             }
         }
+    }
+
+    @Override
+    public Optional<RenewalStatus> renewal() {
+        return Optional.of(renewal.status());
     }
 
     @Override

@@ -66,12 +66,16 @@ final class SqsReceipts {
     }
 
     Received receive() {
+        return receive(BATCH_SIZE);
+    }
+
+    Received receive(long maxMessages) {
         // Otherwise a long scan could receive messages faster than it extends their time-outs.
         heartbeat.awaitRenewal();
         Receipt times = Receipt.starting("", "", firstTimeout);
         // Only a long poll asks all of SQS's servers.
         List<Message> messages = sqs.receiveMessage(request -> request.queueUrl(url)
-                        .maxNumberOfMessages(BATCH_SIZE)
+                        .maxNumberOfMessages((int) Math.min(BATCH_SIZE, maxMessages))
                         .waitTimeSeconds(1)
                         .visibilityTimeout((int) firstTimeout.toSeconds())
                         .messageAttributeNames("All")

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.sqs.SqsClient;
 import software.amazon.awssdk.services.sqs.model.Message;
 
@@ -20,6 +21,8 @@ final class SqsRenewal {
     /** How many newer messages in a row end a pass that still misses some of the messages that SQS counted. */
     private static final int MAX_NEWER_WHILE_INCOMPLETE = 2000;
 
+    private static final int MAX_EMPTY_WHILE_INCOMPLETE = 3;
+
     /** SQS hands messages out in only a rough order, so this many are sorted by age before they are copied. */
     private static final int MAX_SORTED_MESSAGES = 1000;
 
@@ -29,6 +32,17 @@ final class SqsRenewal {
     private final String url;
     private final Duration claimDuration;
     private final BooleanSupplier stopRequested;
+
+    /**
+     * How a check ended.
+     *
+     * @param complete whether the check has read every message, so that repeating it soon would gain nothing
+     * @param failure why some message that is due was not renewed, or null
+     */
+    record Result(boolean complete, @Nullable String failure) {
+        static final Result COMPLETE = new Result(true, null);
+        static final Result INCOMPLETE = new Result(false, null);
+    }
 
     /** How a pass over the queue ended. */
     private enum End {
@@ -46,8 +60,8 @@ final class SqsRenewal {
         this.stopRequested = stopRequested;
     }
 
-    /** Renews all messages if one was sent before the given time. Returns false if some messages could not be read. */
-    boolean renewIfAnySentBefore(Instant time) {
+    /** Renews all messages if one was sent before the given time. */
+    Result renewIfAnySentBefore(Instant time) {
         SqsReceipts receipts = new SqsReceipts(sqs, url, claimDuration);
         End end;
         try {
@@ -59,22 +73,63 @@ final class SqsRenewal {
         } finally {
             receipts.release();
         }
-        return end == End.DUE ? renewAll() : end == End.COMPLETE;
+        return end == End.DUE ? renewAll() : new Result(end == End.COMPLETE, null);
     }
 
-    /** Returns false if some messages could not be read. */
-    boolean renewAll() {
+    Result renewAll() {
         SqsReceipts receipts = new SqsReceipts(sqs, url, claimDuration);
         try {
             SqsCopier copier = new SqsCopier(sqs, url, receipts);
-            return pass(receipts, MAX_SORTED_MESSAGES, copier::isCopy, message -> {
-                        copier.add(message);
-                        return false;
-                    })
-                    == End.COMPLETE;
+            End end = pass(receipts, MAX_SORTED_MESSAGES, copier::isCopy, message -> {
+                copier.add(message);
+                return false;
+            });
+            return new Result(end == End.COMPLETE, copier.refusal());
         } finally {
             receipts.release();
         }
+    }
+
+    /**
+     * Renews a queue whose redrive policy moves a message that has been received too often. A copy's receive count starts again, so
+     * this copies every message that it receives, even a new one or when the bus is stopping. It ends by receiving no more messages
+     * than SQS counted.
+     */
+    Result renewAllReceived() {
+        SqsReceipts receipts = new SqsReceipts(sqs, url, claimDuration);
+        try {
+            SqsCopier copier = new SqsCopier(sqs, url, receipts);
+            List<Message> window = new ArrayList<>();
+            long unseen = SqsScan.count(sqs, url);
+            Instant start = Instant.now();
+            int empty = 0;
+            for (long remaining = unseen;
+                    remaining > 0 && empty < MAX_EMPTY_WHILE_INCOMPLETE && !stopRequested.getAsBoolean(); ) {
+                List<Message> received = receipts.receive(remaining).fresh();
+                empty = received.isEmpty() ? empty + 1 : 0;
+                remaining -= received.size();
+                unseen -= received.stream()
+                        .filter(message -> !copier.isCopy(message)
+                                && !SqsScan.sentAt(message).isAfter(start))
+                        .count();
+                window.addAll(received);
+                if (empty > 0 || isFull(window, MAX_SORTED_MESSAGES)) {
+                    copyOldestFirst(window, copier);
+                }
+            }
+            copyOldestFirst(window, copier);
+            if (unseen > 0) {
+                copier.copyIncomplete();
+            }
+            return new Result(unseen == 0, copier.refusal());
+        } finally {
+            receipts.release();
+        }
+    }
+
+    private static void copyOldestFirst(List<Message> window, SqsCopier copier) {
+        window.stream().sorted(Comparator.comparing(SqsScan::sentAt)).forEach(copier::add);
+        window.clear();
     }
 
     /** A part is as old as its manifest, and a part without a manifest is left to expire. */
@@ -93,7 +148,7 @@ final class SqsRenewal {
         Instant start = Instant.now();
         int empty = 0;
         int newer = 0;
-        while (empty < (unseen > 0 ? 3 : 1)
+        while (empty < (unseen > 0 ? MAX_EMPTY_WHILE_INCOMPLETE : 1)
                 && newer < (unseen > 0 ? MAX_NEWER_WHILE_INCOMPLETE : SqsScan.MAX_CONSECUTIVE_NEWER)) {
             if (stopRequested.getAsBoolean()) {
                 return End.INCOMPLETE;

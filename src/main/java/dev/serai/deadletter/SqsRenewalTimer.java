@@ -1,5 +1,7 @@
 package dev.serai.deadletter;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.serai.concurrent.Threads;
 import dev.serai.json.SafeText;
 import java.time.Duration;
@@ -40,6 +42,8 @@ final class SqsRenewalTimer implements AutoCloseable {
     private Duration retention;
 
     private volatile boolean renewing;
+    private volatile RenewalStatus status = RenewalStatus.UNKNOWN;
+    private final Instant startedAt = Instant.now();
 
     SqsRenewalTimer(
             String address,
@@ -80,6 +84,10 @@ final class SqsRenewalTimer implements AutoCloseable {
         timer.shutdownNow();
     }
 
+    RenewalStatus status() {
+        return status;
+    }
+
     private Duration interval() {
         return retention.dividedBy(CHECKS_PER_RETENTION);
     }
@@ -90,38 +98,52 @@ final class SqsRenewalTimer implements AutoCloseable {
         timer.schedule(this::check, millis, TimeUnit.MILLISECONDS);
     }
 
+    /** A repair or another instance hides messages for a while, so an incomplete check fails only once that has lasted two intervals. */
     private void check() {
-        boolean complete = false;
+        SqsRenewal.Result result = SqsRenewal.Result.INCOMPLETE;
         try {
-            complete = renew();
+            result = renew();
         } catch (QueueDoesNotExistException nothingToRenew) {
-            complete = true;
+            result = SqsRenewal.Result.COMPLETE;
         } catch (Exception | Error e) {
-            if (!timer.isShutdown()) {
-                LOG.error(
-                        "The dead letters in {} could not be stored again, and SQS deletes them when its retention ends: {}",
-                        address,
-                        SafeText.of(e));
-            }
+            result = new SqsRenewal.Result(false, SafeText.of(e));
         } finally {
-            schedule(complete ? interval() : interval().dividedBy(RETRIES_PER_CHECK));
+            schedule(result.complete() ? interval() : interval().dividedBy(RETRIES_PER_CHECK));
+        }
+        Instant now = Instant.now();
+        Instant lastComplete = requireNonNullElse(status.lastCompleteCheckAt(), startedAt);
+        if (result.failure() != null) {
+            fail(result.failure());
+        } else if (result.complete()) {
+            status = new RenewalStatus(now, null);
+        } else if (now.isAfter(lastComplete.plus(interval().multipliedBy(2)))) {
+            fail("no check since " + lastComplete
+                    + " has seen every message, because some are hidden by a repair or by another reader");
         }
     }
 
-    private boolean renew() throws Exception {
+    private void fail(String reason) {
+        if (!timer.isShutdown()) {
+            status = new RenewalStatus(status.lastCompleteCheckAt(), reason);
+            LOG.error(
+                    "The dead letters in {} could not all be stored again, and SQS deletes them when its retention ends: {}",
+                    address,
+                    reason);
+        }
+    }
+
+    private SqsRenewal.Result renew() throws Exception {
         Sqs2Configuration queue = connector.call();
-        // With a redrive policy, receiving a message at every check would in the end move it to another queue. A copy's
-        // receive count starts again.
-        boolean always = readSettings(queue).containsKey(QueueAttributeName.REDRIVE_POLICY);
+        boolean redrives = readSettings(queue).containsKey(QueueAttributeName.REDRIVE_POLICY);
         if (!scanPermit.tryAcquire(10, TimeUnit.SECONDS)) {
-            return false;
+            return SqsRenewal.Result.INCOMPLETE;
         }
         renewing = true;
         try {
             SqsRenewal renewal =
                     new SqsRenewal(queue.getAmazonSQSClient(), queue.getQueueUrl(), claimDuration, timer::isShutdown);
-            return always
-                    ? renewal.renewAll()
+            return redrives
+                    ? renewal.renewAllReceived()
                     : renewal.renewIfAnySentBefore(Instant.now().minus(retention.dividedBy(2)));
         } finally {
             renewing = false;

@@ -5,32 +5,49 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.serai.config.model.EndpointUri;
 import dev.serai.deadletter.DeadLetterQueue.Scan;
 import dev.serai.deadletter.DeadLetterQueue.Stored;
 import dev.serai.testing.Servers;
 import dev.serai.testing.SqsServer;
+import dev.serai.testing.TestBus;
+import dev.serai.testing.Yamls;
 import java.lang.reflect.Proxy;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.apache.camel.CamelContext;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import software.amazon.awssdk.awscore.exception.AwsErrorDetails;
 import software.amazon.awssdk.core.SdkBytes;
 import software.amazon.awssdk.services.sqs.SqsClient;
+import software.amazon.awssdk.services.sqs.model.GetQueueAttributesResponse;
 import software.amazon.awssdk.services.sqs.model.Message;
 import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
 import software.amazon.awssdk.services.sqs.model.MessageSystemAttributeName;
+import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
+import software.amazon.awssdk.services.sqs.model.SendMessageRequest;
+import software.amazon.awssdk.services.sqs.model.SqsException;
 
 /** ElasticMQ has no retention, so these tests look at the time at which each message was sent, from which SQS counts it. */
 @Tag("slow")
@@ -63,10 +80,10 @@ class SqsRenewalTest {
         List<String> ids = list().stream().map(Stored::id).toList();
 
         assertThat(renewal(sqs.client()).renewIfAnySentBefore(afterFirst.minusSeconds(3600)))
-                .isTrue();
+                .isEqualTo(SqsRenewal.Result.COMPLETE);
         assertThat(list()).extracting(Stored::id).containsExactlyInAnyOrderElementsOf(ids);
 
-        assertThat(renewal(sqs.client()).renewIfAnySentBefore(afterFirst)).isTrue();
+        assertThat(renewal(sqs.client()).renewIfAnySentBefore(afterFirst)).isEqualTo(SqsRenewal.Result.COMPLETE);
         List<Message> copies = sqs.take(name);
         assertThat(copies).extracting(Message::messageId).doesNotContainAnyElementsOf(ids);
         assertThat(copies).hasSize(25);
@@ -117,7 +134,7 @@ class SqsRenewalTest {
                 Scan repair = other.scan(Instant.now())) {
             String id = repair.next().get(0).id();
 
-            assertThat(renewal(sqs.client()).renewAll()).as("complete").isFalse();
+            assertThat(renewal(sqs.client()).renewAll()).isEqualTo(SqsRenewal.Result.INCOMPLETE);
             repair.delete(List.of(id));
         }
         assertThat(sqs.take(name)).isEmpty();
@@ -143,6 +160,124 @@ class SqsRenewalTest {
                 .as("renewed messages, which include no part without a manifest")
                 .hasSize(deadLetters
                         * SqsMessages.of(deadLetter(body), 256 << 10).size());
+    }
+
+    /** With a {@code maxReceiveCount} of 1, the second receive of any message moves it. */
+    @Test
+    void twoInstancesLetNoRedrivePolicyMoveADeadLetter() {
+        String target = Servers.uniqueName("target");
+        String targetUrl =
+                sqs.client().createQueue(request -> request.queueName(target)).queueUrl();
+        String arn = sqs.client()
+                .getQueueAttributes(request -> request.queueUrl(targetUrl).attributeNames(QueueAttributeName.QUEUE_ARN))
+                .attributes()
+                .get(QueueAttributeName.QUEUE_ARN);
+        sqs.client()
+                .createQueue(request -> request.queueName(name)
+                        .attributes(Map.of(
+                                QueueAttributeName.REDRIVE_POLICY,
+                                "{\"deadLetterTargetArn\":\"" + arn + "\",\"maxReceiveCount\":1}")));
+
+        renewWithTwoInstances(3);
+
+        assertThat(sqs.take(target)).isEmpty();
+    }
+
+    @Test
+    void twoInstancesRenewEachDeadLetterWithoutLosingOrRepeatingOne() {
+        renewWithTwoInstances(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"AccessDenied, not allowed", "InvalidParameterValue, refuses the copy"})
+    void aFailingRenewalShowsInTheStatusAndMetricsUntilItSucceeds(String errorCode, String reason, @TempDir Path folder)
+            throws Exception {
+        store(deadLetter("1".getBytes(UTF_8)));
+        AtomicBoolean refusing = new AtomicBoolean(true);
+        SqsClient client = withShortRetention(request -> {
+            if (refusing.get()) {
+                throw SqsException.builder()
+                        .message("not allowed")
+                        .awsErrorDetails(AwsErrorDetails.builder()
+                                .errorCode(errorCode)
+                                .errorMessage("not allowed")
+                                .build())
+                        .build();
+            }
+        });
+        try (TestBus bus = new TestBus(folder, Yamls.resource("DeadLetterQueue", "default", "uri: '" + uri() + "'"))) {
+            bus.context().getRegistry().bind("client", client);
+            bus.start().awaitReady();
+            Supplier<JsonNode> status =
+                    () -> bus.get("/api/resources/v1/deadletterqueues/default").path("status");
+
+            JsonNode failing = await().until(
+                            status::get, json -> json.path("renewal").asText().equals("failing"));
+            assertThat(failing.path("reason").asText()).contains(reason);
+            assertThat(bus.call("/metrics", null).body()).containsPattern("serai_dead_letter_renewal_failing.* 1");
+            refusing.set(false);
+
+            await().until(
+                            status::get,
+                            json -> json.path("renewal").asText().equals("ok") && json.has("lastCompleteCheckAt"));
+        }
+    }
+
+    @Test
+    void aRenewalFailsWhileAnotherReaderKeepsADeadLetterHidden() {
+        store(deadLetter("1".getBytes(UTF_8)));
+        sqs.take(name);
+
+        try (SqsDeadLetterQueue queue = open(withShortRetention(request -> {}))) {
+            assertThat(queue.renewal()).contains(RenewalStatus.UNKNOWN);
+            await().untilAsserted(() ->
+                    assertThat(queue.renewal().orElseThrow().failure()).contains("hidden"));
+        }
+    }
+
+    /** Runs two instances until they have copied each dead letter so many times, and checks that each dead letter is there once. */
+    private void renewWithTwoInstances(int rounds) {
+        List<String> bodies = IntStream.range(0, 25).mapToObj(String::valueOf).toList();
+        store(bodies.stream().map(body -> deadLetter(body.getBytes(UTF_8))).toArray(DeadLetter[]::new));
+        List<String> copies = new CopyOnWriteArrayList<>();
+        SqsClient client = withShortRetention(request -> copies.add(request.messageBody()));
+        List<SqsDeadLetterQueue> instances = List.of(open(client), open(client));
+        try {
+            await().until(() -> bodies.stream().allMatch(body -> Collections.frequency(copies, body) >= rounds));
+        } finally {
+            instances.forEach(SqsDeadLetterQueue::close);
+        }
+        assertThat(sqs.awaitMessages(name, bodies.size()))
+                .extracting(Message::body)
+                .containsExactlyInAnyOrderElementsOf(bodies);
+    }
+
+    /** Returns a client for which the queue reports a retention of two seconds, and which runs an action before each send. */
+    private SqsClient withShortRetention(Consumer<SendMessageRequest> beforeSend) {
+        return (SqsClient) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {SqsClient.class}, (proxy, method, arguments) -> {
+                    if (method.getName().equals("sendMessage")) {
+                        beforeSend.accept((SendMessageRequest) arguments[0]);
+                    }
+                    Object result = method.invoke(sqs.client(), arguments);
+                    if (result instanceof GetQueueAttributesResponse all
+                            && all.attributes().containsKey(QueueAttributeName.QUEUE_ARN)) {
+                        Map<QueueAttributeName, String> attributes = new HashMap<>(all.attributes());
+                        attributes.put(QueueAttributeName.MESSAGE_RETENTION_PERIOD, "2");
+                        return all.toBuilder().attributes(attributes).build();
+                    }
+                    return result;
+                });
+    }
+
+    private String uri() {
+        return SqsServer.uri(name, sqs.port()) + "&amazonSQSClient=#client";
+    }
+
+    private SqsDeadLetterQueue open(SqsClient client) {
+        CamelContext context = new DefaultCamelContext();
+        context.getRegistry().bind("client", client);
+        return new SqsDeadLetterQueue(new EndpointUri(uri()), context);
     }
 
     private SqsClient failingAt(String operation, int failingCall) {

@@ -3,6 +3,7 @@ package dev.serai.http.api;
 import dev.serai.admin.SubscriptionReport;
 import dev.serai.config.compile.Subscription;
 import dev.serai.config.model.ClientSpec;
+import dev.serai.deadletter.RenewalStatus;
 import dev.serai.delivery.SubscriptionStatus;
 import dev.serai.history.Outcome;
 import dev.serai.http.ListenerContext;
@@ -75,6 +76,16 @@ record MetricsOperation(ListenerContext bus) {
                 "1 while the resource files hold an edit that was refused",
                 Tags.empty(),
                 bus.configuration().isStale() ? 1 : 0);
+        bus.admin()
+                .deadLetters()
+                .renewal()
+                .filter(renewal -> !renewal.equals(RenewalStatus.UNKNOWN))
+                .ifPresent(renewal -> gauge(
+                        registry,
+                        "dead.letter.renewal.failing",
+                        "1 while dead letters in SQS cannot be stored again, and so may expire",
+                        Tags.empty(),
+                        renewal.failure() != null ? 1 : 0));
         SubscriptionStatus malformed = bus.admin().delivery().malformedStatus().join();
         counter(
                 registry,

@@ -12,6 +12,7 @@ import dev.serai.admission.HealthChecker;
 import dev.serai.config.compile.Subscription;
 import dev.serai.config.model.Metadata;
 import dev.serai.config.parse.ResourceFiles;
+import dev.serai.deadletter.RenewalStatus;
 import dev.serai.delivery.SubscriptionStatus;
 import dev.serai.state.LossLog;
 import dev.serai.state.PositionChange;
@@ -116,6 +117,9 @@ final class ResourceJson {
         if (status instanceof ResourceStatus.Engine engine) {
             return engineStatus(engine);
         }
+        if (status instanceof ResourceStatus.DeadLetterQueue queue) {
+            return renewalStatus(queue.renewal());
+        }
         ResourceStatus.Broker broker = (ResourceStatus.Broker) status;
         ObjectNode stream = broker.slowest() == null
                 ? JsonNodeFactory.instance.objectNode()
@@ -138,6 +142,18 @@ final class ResourceJson {
                 .forEach(warning -> faults.addObject()
                         .put("type", FAULT_PREFIX + "weak-replication")
                         .put("detail", warning));
+        return json;
+    }
+
+    private static ObjectNode renewalStatus(RenewalStatus renewal) {
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        if (renewal.failure() != null) {
+            json.put("renewal", "failing").put("reason", renewal.failure());
+        } else {
+            json.put("renewal", renewal.equals(RenewalStatus.UNKNOWN) ? "unknown" : "ok");
+        }
+        Optional.ofNullable(renewal.lastCompleteCheckAt())
+                .ifPresent(time -> json.put("lastCompleteCheckAt", time.toString()));
         return json;
     }
 

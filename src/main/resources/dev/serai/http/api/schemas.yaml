@@ -470,6 +470,14 @@ EngineStatus:
           detail: {type: string}
           time: {$ref: '#/components/schemas/Time'}
 
+DeadLetterQueueStatus:
+  allOf:
+    - $ref: '#/components/schemas/ConflictStatus'
+  properties:
+    renewal: {enum: [unknown, ok, failing], description: Whether this instance stores dead letters again before SQS deletes them.}
+    reason: {type: string, description: Why the renewal is failing.}
+    lastCompleteCheckAt: {$ref: '#/components/schemas/Time'}
+
 GatewayStatus:
   allOf:
     - $ref: '#/components/schemas/ConflictStatus'
