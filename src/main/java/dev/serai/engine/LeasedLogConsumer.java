@@ -100,6 +100,12 @@ public final class LeasedLogConsumer implements LogConsumer {
     }
 
     @Override
+    public void open(String partition, Position from, String history) {
+        open(partition, from);
+        requireNonNull(openPartitions.get(partition)).reader.track(history);
+    }
+
+    @Override
     public List<RecordBatch> poll(Duration wait) {
         keepAlive();
         try {

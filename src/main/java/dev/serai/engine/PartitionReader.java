@@ -8,6 +8,12 @@ public interface PartitionReader extends AutoCloseable {
     void seek(String partition, Position from);
 
     /**
+     * Gives the {@linkplain Log#checkHistories history} that the position of the last {@link #seek} belongs to. A reader of a broker that
+     * reuses positions then extends it in each batch, and throws once the partition diverges from it.
+     */
+    default void track(String history) {}
+
+    /**
      * Returns the next records, up to about two megabytes. The batch may be empty, after waiting for about {@code wait}.
      *
      * @throws PositionGoneException if the engine has deleted the next records

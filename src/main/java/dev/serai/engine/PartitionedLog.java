@@ -85,6 +85,11 @@ public abstract class PartitionedLog<P extends StreamPartition> implements Log {
                 .orElseThrow(() -> new IllegalStateException("the engine has no partition " + SafeText.quote(name)));
     }
 
+    /** Makes later reads fetch their records anew, as {@link #checkHistories} requires. */
+    protected final void discardBuffers() {
+        rangeReader.discardBuffers();
+    }
+
     /** Returns a value for each partition, by the partition's name. */
     protected final <T> Map<String, T> byPartition(Function<P, T> value) {
         Map<String, T> values = new LinkedHashMap<>();
@@ -154,6 +159,11 @@ public abstract class PartitionedLog<P extends StreamPartition> implements Log {
             PartitionReader reader = partition(partition).newReader();
             current = reader;
             reader.seek(partition, from);
+        }
+
+        @Override
+        public void track(String history) {
+            requireNonNull(current).track(history);
         }
 
         @Override

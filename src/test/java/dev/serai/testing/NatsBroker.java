@@ -8,6 +8,7 @@ import io.nats.client.Connection;
 import io.nats.client.ErrorListener;
 import io.nats.client.JetStream;
 import io.nats.client.JetStreamManagement;
+import io.nats.client.JetStreamOptions;
 import io.nats.client.JetStreamSubscription;
 import io.nats.client.Nats;
 import io.nats.client.Options;
@@ -17,6 +18,7 @@ import io.nats.client.api.ClusterInfo;
 import io.nats.client.api.ConsumerConfiguration;
 import io.nats.client.api.ConsumerInfo;
 import io.nats.client.api.StreamConfiguration;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -69,9 +71,7 @@ public abstract class NatsBroker implements Broker {
 
     public void addStream(String name, UnaryOperator<StreamConfiguration.Builder> settings) {
         call(client -> client.jetStreamManagement()
-                .addStream(
-                        settings.apply(StreamConfiguration.builder().name(name).subjects(name))
-                                .build()));
+                .addStream(settings.apply(streamSettings(name)).build()));
     }
 
     @Override
@@ -99,10 +99,9 @@ public abstract class NatsBroker implements Broker {
     @Override
     public void read(String log, Consumer<byte[]> reader) {
         call(client -> {
-            JetStreamManagement streams = client.jetStreamManagement();
-            for (String stream : streams.getStreamNames()) {
+            for (String stream : client.jetStreamManagement().getStreamNames()) {
                 if (stream.equals(log) || stream.startsWith(log + "-partition-")) {
-                    ConsumerInfo consumer = createConsumerOnLeader(streams, stream);
+                    ConsumerInfo consumer = createConsumerOnLeader(impatientManagement(client), stream);
                     JetStreamSubscription subscription = client.jetStream()
                             .subscribe(null, PullSubscribeOptions.fastBind(stream, consumer.getName()));
                     for (long read = 0; read < consumer.getNumPending(); read++) {
@@ -115,6 +114,16 @@ public abstract class NatsBroker implements Broker {
                 }
             }
         });
+    }
+
+    static StreamConfiguration.Builder streamSettings(String name) {
+        return StreamConfiguration.builder().name(name).subjects(name);
+    }
+
+    /** Returns a client for requests that the caller repeats, because a cluster with a fault leaves some unanswered. */
+    static JetStreamManagement impatientManagement(Connection client) throws IOException {
+        return client.jetStreamManagement(
+                JetStreamOptions.builder().requestTimeout(Duration.ofSeconds(1)).build());
     }
 
     /** A cluster places a consumer on a random replica, which may be behind. */

@@ -4,9 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.serai.config.model.EngineSpec;
-import io.nats.client.Connection;
-import io.nats.client.JetStreamManagement;
-import io.nats.client.JetStreamOptions;
 import io.nats.client.api.ClusterInfo;
 import io.nats.client.api.StreamInfo;
 import java.io.IOException;
@@ -115,7 +112,6 @@ public final class NatsCluster extends NatsBroker implements BrokerCluster {
                     Files.writeString(Servers.scratch(parent, "nats-settings").resolve("server.conf"), """
                     server_name: %s
                     client_advertise: "127.0.0.1:%d"
-                    ping_interval: "3s"
                     cluster {
                       name: serai
                       listen: "127.0.0.1:%d"
@@ -142,7 +138,8 @@ public final class NatsCluster extends NatsBroker implements BrokerCluster {
         if (partitions > 1) {
             partitionCounts.put(name, partitions);
         } else {
-            eventually(client -> addStream(name, stream -> stream.replicas(SIZE)));
+            eventually(client -> impatientManagement(client)
+                    .addStream(streamSettings(name).replicas(SIZE).build()));
         }
         return name;
     }
@@ -183,6 +180,20 @@ public final class NatsCluster extends NatsBroker implements BrokerCluster {
             client.request("$JS.API.STREAM.LEADER.STEPDOWN." + log, null, Duration.ofSeconds(2));
             assertThat(leader(log)).isNotSameAs(before);
         });
+    }
+
+    /** Stops a node gracefully. Unlike after a kill, the other nodes know at once that it is down. */
+    public void shutDown(Node node) {
+        NatsNode stopping = (NatsNode) node;
+        stopping.healthy = false;
+        stopping.server.shutDown();
+    }
+
+    /** Closes the routes of an isolated node, which the servers themselves do only after minutes. */
+    public void closeRoutes(Node node) throws IOException {
+        for (TcpProxy route : ((NatsNode) node).routes()) {
+            route.cut();
+        }
     }
 
     /** Raft elects only a replica that has every confirmed message. */
@@ -254,14 +265,14 @@ public final class NatsCluster extends NatsBroker implements BrokerCluster {
     /** Returns the streams of the log's partitions and of its bucket. Only the meta leader lists streams, so this waits for one. */
     private List<String> streamsOf(String log) {
         List<String> names = new ArrayList<>();
-        eventually(client -> names.addAll(management(client).getStreamNames()));
+        eventually(client -> names.addAll(impatientManagement(client).getStreamNames()));
         return names.stream().filter(name -> name.contains(log)).distinct().toList();
     }
 
     private StreamInfo awaitStream(String stream, Predicate<ClusterInfo> condition) {
         AtomicReference<StreamInfo> info = new AtomicReference<>();
         eventually(client -> {
-            info.set(management(client).getStreamInfo(stream));
+            info.set(impatientManagement(client).getStreamInfo(stream));
             assertThat(info.get().getClusterInfo()).as(stream).matches(condition);
         });
         return info.get();
@@ -272,10 +283,5 @@ public final class NatsCluster extends NatsBroker implements BrokerCluster {
                 .pollDelay(Duration.ZERO)
                 .ignoreExceptions()
                 .untilAsserted(() -> check.run(client)));
-    }
-
-    private static JetStreamManagement management(Connection client) throws IOException {
-        return client.jetStreamManagement(
-                JetStreamOptions.builder().requestTimeout(Duration.ofSeconds(1)).build());
     }
 }

@@ -101,6 +101,11 @@ public final class NatsServer extends NatsBroker {
                 .awaitSuccess();
     }
 
+    void shutDown() {
+        process.stop();
+        process.close();
+    }
+
     boolean isRunning() {
         return process.isAlive();
     }

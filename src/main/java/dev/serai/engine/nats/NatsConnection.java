@@ -2,6 +2,7 @@ package dev.serai.engine.nats;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.serai.concurrent.Threads;
 import dev.serai.config.model.EndpointUri;
 import dev.serai.engine.AppendException;
 import dev.serai.engine.Log;
@@ -14,12 +15,10 @@ import io.nats.client.JetStreamManagement;
 import io.nats.client.JetStreamOptions;
 import io.nats.client.Nats;
 import io.nats.client.Options;
-import io.nats.client.api.MessageGetRequest;
 import java.io.IOException;
 import java.io.InputStream;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.regex.Matcher;
 import org.apache.camel.CamelContext;
@@ -31,9 +30,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The connection for one address. A broken connection is replaced when it is next needed. The client's own reconnection is
- * turned off, because it gives up after two minutes and until then queues requests that it sends at an unknown later time.
- * Thread-safe.
+ * The connection for one address. It is replaced when it is next needed, if it has broken or its server is frozen or cut off from
+ * its cluster. The client's own reconnection is turned off, because it gives up after two minutes and until then queues requests
+ * that it sends at an unknown later time. Thread-safe.
  */
 final class NatsConnection implements AutoCloseable {
     @FunctionalInterface
@@ -41,18 +40,23 @@ final class NatsConnection implements AutoCloseable {
         T run(Connection connection) throws IOException, JetStreamApiException, InterruptedException, TimeoutException;
     }
 
+    /** The error code of a server that has no leader for the stream or for the cluster. */
+    static final int NO_LEADER_CODE = 10008;
+
     static final Duration TIMEOUT = Log.TIMEOUT.dividedBy(2);
     static final JetStreamOptions JETSTREAM_OPTIONS =
             JetStreamOptions.builder().requestTimeout(TIMEOUT).build();
 
     private static final Logger LOG = LoggerFactory.getLogger(NatsConnection.class);
-    private static final int NO_MESSAGE_FOUND_CODE = 10037;
 
     /** The server adds a reply subject to a control line that may already be as long as its {@code max_control_line}. */
     private static final int MAX_CONTROL_LINE = 128 << 10;
 
     private static final long RECONNECT_INTERVAL_NANOS = Duration.ofMillis(500).toNanos();
 
+    final ConnectionHealth health = new ConnectionHealth();
+
+    private final ClusterServers servers = new ClusterServers();
     private final EndpointUri uri;
     private final CamelContext context;
     private final NatsConfiguration configuration;
@@ -80,9 +84,13 @@ final class NatsConnection implements AutoCloseable {
 
     /** Runs {@code work} on the connection, and rethrows its checked exceptions as {@link IllegalStateException}. */
     <T> T call(Work<T> work) {
+        long startedAt = System.nanoTime();
         try {
             return work.run(connection());
         } catch (IOException | JetStreamApiException | TimeoutException e) {
+            if (!(e instanceof JetStreamApiException refusal) || refusal.getApiErrorCode() == NO_LEADER_CODE) {
+                health.failed(startedAt);
+            }
             throw new IllegalStateException(SafeText.of(e), e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -99,41 +107,77 @@ final class NatsConnection implements AutoCloseable {
         }
     }
 
-    /** Gets one message from the stream's leader. The client's own method may ask a replica, which can be behind. */
-    Optional<StoredMessage> getMessage(String stream, MessageGetRequest request) {
-        return call(connection -> {
-            var reply = connection.request("$JS.API.STREAM.MSG.GET." + stream, request.serialize(), TIMEOUT);
-            if (reply == null) {
-                throw new TimeoutException("the stream " + stream + " does not answer");
-            }
-            StoredMessage found = new StoredMessage(reply);
-            return found.getApiErrorCode() == NO_MESSAGE_FOUND_CODE
-                    ? Optional.empty()
-                    : Optional.of(found.throwOnHasError());
-        });
-    }
-
     @Override
     public synchronized void close() {
         closed = true;
-        try {
-            if (current != null) {
-                current.close();
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+        if (current != null) {
+            close(current);
         }
     }
 
-    private synchronized Connection connection() throws IOException, InterruptedException {
-        if (current == null || current.getStatus() == Connection.Status.CLOSED) {
+    /** Returns the connection, after replacing it if that is needed. */
+    synchronized Connection connection() throws IOException, InterruptedException {
+        Connection before = current;
+        if (before != null) {
+            servers.learnFrom(before);
+        }
+        if (before == null || before.getStatus() != Connection.Status.CONNECTED) {
             reconnect();
+        } else if (before.getServerInfo().getCluster() != null
+                && (health.isUnusable() || servers.isInMinority(before))) {
+            leaveServer(before);
         }
-        Connection connection = requireNonNull(current);
-        if (connection.getStatus() != Connection.Status.CONNECTED) {
-            throw new IOException("the connection to NATS is down");
+        return requireNonNull(current);
+    }
+
+    /** Moves to another server of the cluster. If there is no better one, the connection stays as it is. */
+    private void leaveServer(Connection before) throws InterruptedException {
+        try {
+            Connection next = connect();
+            if (isSameServer(next, before)) {
+                // The address in the options and an advertised address may name the same server.
+                next.close();
+                next = connect();
+            }
+            if (health.isUnusable() || ClusterServers.reachableCount(next) > ClusterServers.reachableCount(before)) {
+                LOG.info("{}: moves from the server {} to {}", uri, serverName(before), serverName(next));
+                use(next);
+                closeInBackground(before);
+                return;
+            }
+            next.close();
+        } catch (IOException e) {
+            LOG.debug("{}: no other server can be reached", uri, e);
         }
-        return connection;
+        servers.acceptAsComplete(before);
+        health.succeeded();
+    }
+
+    private void use(Connection connection) {
+        current = connection;
+        servers.learnFrom(connection);
+        health.succeeded();
+    }
+
+    private static boolean isSameServer(Connection one, Connection other) {
+        return one.getServerInfo().getServerId().equals(other.getServerInfo().getServerId());
+    }
+
+    private static String serverName(Connection connection) {
+        return SafeText.of(connection.getServerInfo().getServerName(), 100);
+    }
+
+    /** Closing waits for the client's writer thread, which a frozen server can block. */
+    private static void closeInBackground(Connection connection) {
+        Threads.named("serai-nats-close").newThread(() -> close(connection)).start();
+    }
+
+    private static void close(Connection connection) {
+        try {
+            connection.close();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     /** Connects again. During an outage, the callers that were waiting for the lock share the failure of one attempt. */
@@ -142,7 +186,7 @@ final class NatsConnection implements AutoCloseable {
             throw connectFailure;
         }
         try {
-            current = connect();
+            use(connect());
         } catch (IOException e) {
             connectFailure = e;
             connectFailedAt = System.nanoTime();
@@ -189,11 +233,11 @@ final class NatsConnection implements AutoCloseable {
                     .reportNoResponders()
                     .connectionName("serai")
                     .errorListener(new LoggingErrorListener());
-            if (current != null) {
-                // The previous connection has learnt the addresses of the cluster's other servers.
-                options.servers(current.getServerInfo().getConnectURLs().stream()
-                        .map(this::withCredentials)
-                        .toArray(String[]::new));
+            options.servers(
+                    servers.advertised().stream().map(this::withCredentials).toArray(String[]::new));
+            if (configuration.getConnection() == null
+                    || configuration.getConnection().getOptions().getServerPool() == null) {
+                options.serverPool(servers.newPool());
             }
             if (configuration.isSecure() && configuration.getSslContextParameters() != null) {
                 options.sslContext(configuration.getSslContextParameters().createSSLContext(context));

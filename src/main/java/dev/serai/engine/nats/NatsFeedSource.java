@@ -8,6 +8,7 @@ import dev.serai.config.model.EndpointUri;
 import dev.serai.engine.FeedSource;
 import dev.serai.event.Header;
 import dev.serai.event.RawRecord;
+import dev.serai.json.SafeText;
 import io.nats.client.Connection;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,17 +20,24 @@ import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 import org.apache.camel.Processor;
+import org.apache.camel.component.nats.NatsConfiguration;
 import org.apache.camel.component.nats.NatsConsumer;
 import org.apache.camel.component.nats.NatsEndpoint;
+import org.apache.camel.support.service.ServiceHelper;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Reads a feed from core NATS with Camel's consumer, on a connection that logs when a slow consumer loses messages. */
 final class NatsFeedSource extends FeedSource {
     /** Matches the lines of a malformed header block that hold a sender's credentials. A feed never stores credentials. */
     private static final Pattern CREDENTIALS = Pattern.compile("(?i)(authorization|cookie)[ \\t]*+:[^\\r\\n]*+");
 
+    private static final Logger LOG = LoggerFactory.getLogger(NatsFeedSource.class);
+
     private final NatsConnection nats;
     private @Nullable Connection subscribedConnection;
+    private @Nullable Processor processor;
 
     NatsFeedSource(EndpointUri uri, CamelContext context) {
         super(uri, context);
@@ -41,7 +49,11 @@ final class NatsFeedSource extends FeedSource {
     public void start(Processor processor) throws Exception {
         Connection connection = nats.call(open -> open);
         subscribedConnection = connection;
-        ((NatsEndpoint) endpoint()).getConfiguration().setConnection(connection);
+        this.processor = processor;
+        NatsConfiguration configuration = ((NatsEndpoint) endpoint()).getConfiguration();
+        configuration.setConnection(connection);
+        // Camel's consumer would otherwise fail to stop once its connection has broken.
+        configuration.setFlushConnection(false);
         super.start(processor);
         long deadline = System.nanoTime() + NatsConnection.TIMEOUT.toNanos();
         do {
@@ -88,10 +100,19 @@ final class NatsFeedSource extends FeedSource {
                 header.name(), CREDENTIALS.matcher(block).replaceAll("$1:").getBytes(ISO_8859_1));
     }
 
+    /** Subscribes again when the connection has been replaced. A new source would not know the cluster's other servers. */
     @Override
     public void check() {
-        if (requireNonNull(subscribedConnection).getStatus() == Connection.Status.CLOSED) {
-            throw new IllegalStateException("the connection to NATS has broken");
+        if (!nats.call(open -> open).equals(subscribedConnection)) {
+            LOG.warn(
+                    "{}: the connection was replaced. Core NATS keeps no messages, so those of the meantime are lost.",
+                    uri);
+            ServiceHelper.stopAndShutdownService(consumer());
+            try {
+                start(requireNonNull(processor));
+            } catch (Exception e) {
+                throw new IllegalStateException(SafeText.of(e), e);
+            }
         }
     }
 

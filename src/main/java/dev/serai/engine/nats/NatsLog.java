@@ -4,15 +4,21 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.serai.config.model.EngineSpec;
+import dev.serai.engine.HistoryCheck;
+import dev.serai.engine.LostRecords;
 import dev.serai.engine.PartitionCount;
 import dev.serai.engine.PartitionedLog;
-import dev.serai.engine.StateStore;
 import dev.serai.engine.UnusableEngineException;
 import io.nats.client.api.StorageType;
 import io.nats.client.api.StreamConfiguration;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,6 +34,7 @@ final class NatsLog extends PartitionedLog<NatsPartition> {
     private final EngineSpec spec;
     private final NatsConnection nats;
     private final NatsPartition first;
+    private final StreamReplicas replicas;
     private final @Nullable String configuredStream;
     private volatile @Nullable NatsStateStore state;
 
@@ -37,6 +44,7 @@ final class NatsLog extends PartitionedLog<NatsPartition> {
         this.engine = engine;
         this.spec = spec;
         this.nats = nats;
+        this.replicas = new StreamReplicas(nats);
         this.first = new NatsPartition(nats, spec, 0);
         this.configuredStream = Optional.ofNullable(spec.stream())
                 .or(() -> spec.uri().option("jetstreamName"))
@@ -88,10 +96,7 @@ final class NatsLog extends PartitionedLog<NatsPartition> {
                 connection -> NatsStreams.ensure(connection, configuredStream, engine, first.subjects, firstDefaults));
         String name = firstStream.getName();
         NatsStateStore found = newStateStore(name);
-        nats.call(connection -> {
-            found.ensureBucket(connection, firstStream.getReplicas());
-            return found;
-        });
+        replicas.complete(nats.call(connection -> found.ensureBucket(connection, StreamReplicas.wanted(firstStream))));
         int count = agreeOnCount(name, found.shared(), () -> found.hasEntries() && !hasCreatedPartitions(name));
         var defaults = new NatsStreams.Defaults(firstStream.getMaxAge(), count);
         openPartitions(count, partition -> {
@@ -103,6 +108,7 @@ final class NatsLog extends PartitionedLog<NatsPartition> {
                             engine,
                             partition.subjects,
                             defaults));
+            replicas.complete(stream);
             if (state == null) {
                 logDurabilityRisks(stream);
             }
@@ -112,12 +118,47 @@ final class NatsLog extends PartitionedLog<NatsPartition> {
     }
 
     @Override
-    public StateStore state() {
+    public Map<String, HistoryCheck> checkHistories(Set<String> names, Map<String, String> saved) {
+        Map<String, HistoryCheck> checks = new HashMap<>();
+        names.forEach(name -> checks.put(name, partition(name).checkHistory(saved.get(name))));
+        discardBuffers();
+        return checks;
+    }
+
+    /** Losses that were already taken are returned even if a further stream is unavailable. */
+    @Override
+    public List<LostRecords> takeLosses() {
+        List<LostRecords> losses = new ArrayList<>();
+        for (NatsPartition partition : partitions()) {
+            try {
+                losses.addAll(partition.takeLosses());
+            } catch (IllegalStateException unavailable) {
+                if (losses.isEmpty()) {
+                    throw unavailable;
+                }
+            }
+        }
+        return losses;
+    }
+
+    @Override
+    public List<String> replicationWarnings() {
+        return Stream.concat(
+                        partitions().stream()
+                                .map(partition -> partition.leader().info()),
+                        Stream.of(state().info()))
+                .flatMap(info -> StreamReplicas.warning(info).stream())
+                .toList();
+    }
+
+    @Override
+    public NatsStateStore state() {
         return requireNonNull(state, "not connected to NATS");
     }
 
     @Override
     public void close() {
+        replicas.close();
         super.close();
         nats.close();
     }
@@ -129,7 +170,7 @@ final class NatsLog extends PartitionedLog<NatsPartition> {
     /** Tells a bucket that has lost the number of partitions from one that never had it. */
     private boolean hasCreatedPartitions(String firstStream) {
         return nats.call(connection -> NatsStreams.find(connection, NatsPartition.streamName(firstStream, 1)))
-                .filter(NatsStreams::wasCreatedBySerai)
+                .filter(StreamReplicas::wasCreatedBySerai)
                 .isPresent();
     }
 

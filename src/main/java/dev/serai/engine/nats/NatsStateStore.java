@@ -3,9 +3,6 @@ package dev.serai.engine.nats;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.serai.engine.Log;
-import dev.serai.engine.Position;
-import dev.serai.engine.PositionGoneException;
 import dev.serai.engine.StateStore;
 import dev.serai.engine.UnusableEngineException;
 import dev.serai.event.Header;
@@ -13,17 +10,20 @@ import dev.serai.event.RawRecord;
 import dev.serai.json.SafeText;
 import io.nats.client.Connection;
 import io.nats.client.JetStreamApiException;
+import io.nats.client.KeyValueManagement;
 import io.nats.client.KeyValueOptions;
-import io.nats.client.Message;
 import io.nats.client.PublishOptions;
 import io.nats.client.api.KeyValueConfiguration;
 import io.nats.client.api.MessageGetRequest;
+import io.nats.client.api.PublishAck;
 import io.nats.client.api.StorageType;
+import io.nats.client.api.StreamConfiguration;
+import io.nats.client.api.StreamInfo;
 import java.io.IOException;
 import java.net.URLDecoder;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -38,6 +38,7 @@ final class NatsStateStore implements StateStore {
     private final NatsConnection nats;
     private final String bucket;
     private final String keyPrefix;
+    private final StreamLeader leader;
 
     NatsStateStore(NatsConnection nats, String bucket, String bus, String subjects) {
         this(nats, bucket, encodeToken(bus) + "." + encodeToken(subjects) + ".");
@@ -47,6 +48,7 @@ final class NatsStateStore implements StateStore {
         this.nats = nats;
         this.bucket = bucket;
         this.keyPrefix = keyPrefix;
+        this.leader = new StreamLeader(nats, stream());
     }
 
     /** Returns the state that all buses on the stream share. Its keys have no prefix. */
@@ -57,59 +59,56 @@ final class NatsStateStore implements StateStore {
     /** Returns whether the bucket exists, and has an entry of any bus. */
     boolean hasEntries() {
         return nats.call(connection -> NatsStreams.find(connection, stream()).isPresent()
-                && NatsStreams.state(connection, stream()).getMsgCount() > 0);
+                && leader.state().getMsgCount() > 0);
     }
 
-    void ensureBucket(Connection connection, int replicas) throws IOException, JetStreamApiException {
-        var found = NatsStreams.find(connection, stream());
-        if (found.isEmpty()) {
-            AccountLimits.createWithin(
-                    connection,
-                    PREFERRED_MAX_BYTES,
-                    1,
-                    maxBytes -> connection
-                            .keyValueManagement(KeyValueOptions.builder(NatsConnection.JETSTREAM_OPTIONS)
-                                    .build())
-                            .create(KeyValueConfiguration.builder()
-                                    .name(bucket)
-                                    .storageType(StorageType.File)
-                                    .replicas(replicas)
-                                    .maxBucketSize(maxBytes)
-                                    .build()));
-        } else if (!found.get().getMaxAge().isZero()) {
+    StreamInfo info() {
+        return leader.info();
+    }
+
+    /** Returns the configuration of the bucket's stream, after creating the bucket if it is missing. */
+    StreamConfiguration ensureBucket(Connection connection, int wantedReplicas)
+            throws IOException, JetStreamApiException {
+        StreamConfiguration found = NatsStreams.find(connection, stream()).orElse(null);
+        if (found == null) {
+            KeyValueManagement buckets = connection.keyValueManagement(
+                    KeyValueOptions.builder(NatsConnection.JETSTREAM_OPTIONS).build());
+            var settings = KeyValueConfiguration.builder().name(bucket).storageType(StorageType.File);
+            return StreamReplicas.createWithUpTo(
+                    wantedReplicas,
+                    (replicas, description) -> AccountLimits.createWithin(
+                            connection,
+                            PREFERRED_MAX_BYTES,
+                            1,
+                            maxBytes -> buckets.create(settings.replicas(replicas)
+                                            .description(description)
+                                            .maxBucketSize(maxBytes)
+                                            .build())
+                                    .getBackingStreamInfo()
+                                    .getConfiguration()));
+        }
+        if (!found.getMaxAge().isZero()) {
             throw new UnusableEngineException(
                     "the bucket " + bucket + " would delete the subscriptions' positions; remove its TTL");
         }
+        return found;
     }
 
-    /** Reads until no message is left, because a key that is written during the read moves to the end of the bucket's stream. */
+    /** Asks the bucket's leader for each key, because a consumer may be placed on a replica that is behind or down. */
     @Override
     public Map<String, Entry> read(String prefix) {
-        Map<String, RawRecord> latest = new HashMap<>();
         String subjectPrefix = subject("");
-        long deadline = System.nanoTime() + 3 * Log.TIMEOUT.toNanos();
-        try (NatsStreamReader reader = new NatsStreamReader(nats, stream(), Subjects.of(subjectPrefix + ">", null))) {
-            reader.seek("", Position.of(1));
-            while (nats.getMessage(
-                            stream(), MessageGetRequest.nextForSubject(reader.nextSequence(), subjectPrefix + ">"))
-                    .isPresent()) {
-                if (System.nanoTime() - deadline > 0) {
-                    throw new IllegalStateException("the bucket " + bucket + " cannot be read to its end");
-                }
-                try {
-                    for (Message message : reader.fetch(Duration.ofMillis(100))) {
-                        decodeToken(message.getSubject().substring(subjectPrefix.length()))
-                                .filter(key -> key.startsWith(prefix))
-                                .ifPresent(key -> latest.put(
-                                        key, NatsMessages.toLogRecord(message).raw()));
-                    }
-                } catch (PositionGoneException overwritten) {
-                    reader.seek("", overwritten.earliest());
-                }
-            }
+        Map<String, String> keysBySubject = new HashMap<>();
+        for (String subject : leader.subjects(subjectPrefix + "*")) {
+            decodeToken(subject.substring(subjectPrefix.length()))
+                    .filter(key -> key.startsWith(prefix))
+                    .ifPresent(key -> keysBySubject.put(subject, key));
         }
         Map<String, Entry> entries = new HashMap<>();
-        latest.forEach((key, record) -> entries.put(key, parseEntry(key, record)));
+        leader.lastMessages(List.copyOf(keysBySubject.keySet())).forEach((subject, message) -> {
+            String key = requireNonNull(keysBySubject.get(subject));
+            entries.put(key, parseEntry(key, message.raw()));
+        });
         entries.values().removeIf(entry -> entry.version() == 0);
         return entries;
     }
@@ -136,12 +135,18 @@ final class NatsStateStore implements StateStore {
             try {
                 var ifUnchanged = PublishOptions.builder()
                         .expectedLastSubjectSequence(
-                                before.map(StoredMessage::sequence).orElse(0L))
-                        .build();
-                connection
+                                before.map(StoredMessage::sequence).orElse(0L));
+                // A cluster before 2.9.21 compares the sequence only with the writes that it has applied, so two
+                // simultaneous writes both pass. With the same message id, it drops the second one as a duplicate.
+                if (before.isPresent() && connection.getServerInfo().isOlderThanVersion("2.9.21")) {
+                    ifUnchanged.messageId(
+                            before.get().sequence() + "@" + before.get().time());
+                }
+                PublishAck ack = connection
                         .jetStream(NatsConnection.JETSTREAM_OPTIONS)
-                        .publish(subject(key), entry.withNextVersion().encode().getBytes(UTF_8), ifUnchanged);
-                return true;
+                        .publish(subject(key), entry.withNextVersion().encode().getBytes(UTF_8), ifUnchanged.build());
+                nats.health.succeeded();
+                return !ack.isDuplicate();
             } catch (JetStreamApiException e) {
                 if (WRONG_LAST_SEQUENCE_CODES.contains(e.getApiErrorCode())) {
                     return false;
@@ -152,7 +157,7 @@ final class NatsStateStore implements StateStore {
     }
 
     private Optional<StoredMessage> lastMessage(String key) {
-        return nats.getMessage(stream(), MessageGetRequest.lastForSubject(subject(key)));
+        return leader.message(MessageGetRequest.lastForSubject(subject(key)));
     }
 
     private Entry entryOrAbsent(String key, Optional<StoredMessage> message) {

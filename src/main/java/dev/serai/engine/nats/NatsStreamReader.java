@@ -12,19 +12,24 @@ import io.nats.client.JetStreamApiException;
 import io.nats.client.Message;
 import io.nats.client.PullRequestOptions;
 import io.nats.client.Subscription;
-import io.nats.client.api.ConsumerConfiguration;
-import io.nats.client.api.DeliverPolicy;
-import io.nats.client.api.MessageGetRequest;
+import io.nats.client.api.ConsumerInfo;
+import io.nats.client.api.StreamInfo;
+import io.nats.client.api.StreamState;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a stream with an ephemeral consumer that acknowledges nothing, and keeps one bounded pull request open. The consumer
  * numbers its deliveries, so a lost delivery shows as a gap, and a new consumer then starts from the same position. The
  * reader pulls on a plain subscription, because the client's pull subscription hides the status message that ends a pull.
+ *
+ * <p>The consumer may be on any replica, so the reader asks the stream's leader before it believes that a message is missing. No
+ * consumer outlives a loss of messages, so the reader checks the stream's history only for a new consumer, and when it is idle.
  */
 final class NatsStreamReader implements PartitionReader {
     private static final int MAX_MESSAGES_PER_PULL = 1024;
@@ -35,11 +40,15 @@ final class NatsStreamReader implements PartitionReader {
     private static final long MAX_SILENCE_NANOS = PULL_EXPIRY.multipliedBy(4).toNanos();
 
     private final NatsConnection nats;
+    private final StreamLeader leader;
     private final String stream;
     private final Subjects subjects;
+    private final Consumer<StreamHistory> onHistory;
+    private @Nullable StreamHistory history;
     private @Nullable Connection subscribedConnection;
     private @Nullable Subscription inbox;
     private String consumer = "";
+    private String consumerServer = "";
     private String partition = "";
     private long next;
     private long consumerSequence;
@@ -47,13 +56,16 @@ final class NatsStreamReader implements PartitionReader {
     private long lastActivityAt;
     private boolean checkedThisPull;
 
-    /** The sequence number of the next matching message, as of the last check for unmatched messages. */
-    private long lastCheckedSequence;
+    /** The sequence number of a message that was due but undelivered at the last check for unmatched messages, or 0. */
+    private long overdueSequence;
 
-    NatsStreamReader(NatsConnection nats, String stream, Subjects subjects) {
+    /** {@code onHistory} gets the history of each batch. */
+    NatsStreamReader(NatsConnection nats, StreamLeader leader, Subjects subjects, Consumer<StreamHistory> onHistory) {
         this.nats = nats;
-        this.stream = stream;
+        this.leader = leader;
+        this.stream = leader.stream();
         this.subjects = subjects;
+        this.onHistory = onHistory;
     }
 
     @Override
@@ -64,31 +76,43 @@ final class NatsStreamReader implements PartitionReader {
     }
 
     @Override
+    public void track(String text) {
+        history = StreamHistory.parse(text);
+    }
+
+    @Override
     public RecordBatch next(Duration wait) {
-        List<LogRecord> records = fetch(wait).stream()
+        List<Message> messages = fetch(wait);
+        List<LogRecord> records = messages.stream()
                 .filter(message -> subjects.matcher().test(message.getSubject()))
                 .map(NatsMessages::toLogRecord)
                 .toList();
-        return new RecordBatch(partition, records, Position.of(next));
+        if (history == null) {
+            return new RecordBatch(partition, records, Position.of(next));
+        }
+        if (!messages.isEmpty() && next - 1 > history.sequence()) {
+            history = new StreamHistory(
+                    next - 1,
+                    messages.get(messages.size() - 1).metaData().timestamp().toInstant());
+        }
+        onHistory.accept(history);
+        return new RecordBatch(partition, records, Position.of(next), history.format());
     }
 
-    /** Returns the stream sequence number at which the next read starts. */
-    long nextSequence() {
-        return next;
-    }
-
-    List<Message> fetch(Duration wait) {
-        return nats.call(connection -> {
-            long from = next;
-            List<Message> messages = receive(connection, wait);
-            if (messages.isEmpty() && !checkedThisPull) {
-                skipUnmatched(connection);
+    private List<Message> fetch(Duration wait) {
+        long from = next;
+        List<Message> messages = nats.call(connection -> receive(connection, wait));
+        if (messages.isEmpty()) {
+            if (!checkedThisPull) {
+                skipUnmatched();
             }
-            if (next - from > messages.size()) {
-                checkGap(connection, from, messages);
-            }
-            return messages;
-        });
+        } else if (history != null && messages.get(0).metaData().consumerSequence() == 1) {
+            checkedState();
+        }
+        if (next - from > messages.size()) {
+            checkGap(from, messages);
+        }
+        return messages;
     }
 
     @Override
@@ -106,7 +130,7 @@ final class NatsStreamReader implements PartitionReader {
     }
 
     private List<Message> receive(Connection connection, Duration wait)
-            throws IOException, JetStreamApiException, InterruptedException {
+            throws IOException, JetStreamApiException, InterruptedException, TimeoutException {
         Subscription subscription =
                 inbox != null && connection.equals(subscribedConnection) ? inbox : subscribe(connection);
         List<Message> messages = new ArrayList<>();
@@ -120,9 +144,10 @@ final class NatsStreamReader implements PartitionReader {
                 return messages;
             }
             lastActivityAt = System.nanoTime();
-            if (message.isStatusMessage()) {
+            if (message.isStatusMessage() && !message.getStatus().isNoResponders()) {
                 remainingInPull = 0;
-            } else if (message.metaData().consumerSequence() != ++consumerSequence
+            } else if (message.isStatusMessage()
+                    || message.metaData().consumerSequence() != ++consumerSequence
                     || message.metaData().streamSequence() < next) {
                 close();
                 return messages;
@@ -137,14 +162,12 @@ final class NatsStreamReader implements PartitionReader {
         return messages;
     }
 
-    private Subscription subscribe(Connection connection) throws IOException, JetStreamApiException {
-        consumer = NatsStreams.createConsumer(
-                connection,
-                stream,
-                ConsumerConfiguration.builder()
-                        .deliverPolicy(DeliverPolicy.ByStartSequence)
-                        .startSequence(next)
-                        .filterSubject(subjects.filters().size() == 1 ? subjects.filter() : null));
+    private Subscription subscribe(Connection connection)
+            throws IOException, JetStreamApiException, InterruptedException, TimeoutException {
+        ConsumerInfo created = NatsStreams.createConsumer(
+                nats, stream, next, subjects.filters().size() == 1 ? subjects.filter() : null);
+        consumer = created.getName();
+        consumerServer = StreamLeader.serverName(created.getClusterInfo());
         Subscription subscription = connection.subscribe(connection.createInbox());
         subscribedConnection = connection;
         inbox = subscription;
@@ -173,44 +196,66 @@ final class NatsStreamReader implements PartitionReader {
      * Asks the stream's leader for the next matching message, and moves past other subjects and deleted messages. This runs
      * once for each pull that returns nothing.
      */
-    private void skipUnmatched(Connection connection) throws IOException, JetStreamApiException {
+    private void skipUnmatched() {
         checkedThisPull = true;
-        long end = NatsStreams.state(connection, stream).getLastSequence() + 1;
-        if (end < next) {
-            throw new IllegalStateException("the stream " + stream + " was truncated or replaced");
+        StreamState state = checkedState();
+        long matching = leader.nextMatching(next, subjects.filter(), state);
+        if (matching > next) {
+            // A server that is stopping or losing its leadership may wrongly find no message, so a second answer must
+            // agree.
+            state = checkedState();
+            matching = Math.min(matching, leader.nextMatching(next, subjects.filter(), state));
+            if (history != null && state.getLastSequence() > history.sequence()) {
+                history = StreamHistory.at(leader, state);
+            }
         }
-        long nextMatching = end == next
-                ? end
-                : nats.getMessage(stream, MessageGetRequest.nextForSubject(next, subjects.filter()))
-                        .map(StoredMessage::sequence)
-                        .orElse(end);
         // A lost delivery leaves no gap if no other delivery follows it. If the same message is outstanding at two
         // checks in a row, the consumer is therefore replaced.
-        if (nextMatching < end && nextMatching == next && lastCheckedSequence == next) {
+        if (matching == overdueSequence) {
             close();
         }
-        lastCheckedSequence = nextMatching;
-        next = nextMatching;
+        overdueSequence = matching <= state.getLastSequence() ? matching : 0;
+        next = matching;
+    }
+
+    /** Returns the stream's state. Throws if the stream has lost messages that this reader has passed, or that are in its history. */
+    private StreamState checkedState() {
+        leader.expect(Math.max(next - 1, history == null ? 0 : history.sequence()));
+        StreamState state = leader.state();
+        if (state.getLastSequence() + 1 < next
+                || (history != null && history.divergence(leader, state).isPresent())) {
+            throw new IllegalStateException("the stream " + stream + " was truncated or replaced");
+        }
+        return state;
     }
 
     /**
-     * Checks whether the stream's limits caused a gap in the sequence, because the server silently skips deleted messages.
-     * If so, only the messages before the gap are kept. If there are none, this throws a {@link PositionGoneException}.
+     * Checks the first gap in the sequence, because the server silently skips deleted messages. If the stream's limits caused the gap, or
+     * the leader has a message that the consumer's replica lacks, only the messages before the gap are kept.
+     *
+     * @throws PositionGoneException if the limits have deleted the message at {@code from}
      */
-    private void checkGap(Connection connection, long from, List<Message> messages)
-            throws IOException, JetStreamApiException {
-        long first = NatsStreams.state(connection, stream).getFirstSequence();
+    private void checkGap(long from, List<Message> messages) {
+        StreamInfo info = leader.info();
+        long first = info.getStreamState().getFirstSequence();
         int contiguous = 0;
         while (contiguous < messages.size()
                 && messages.get(contiguous).metaData().streamSequence() == from + contiguous) {
             contiguous++;
         }
-        if (from + contiguous < first) {
-            if (contiguous == 0) {
-                throw new PositionGoneException(Position.of(first));
-            }
+        long missing = from + contiguous;
+        if (contiguous == 0 && missing < first) {
+            throw new PositionGoneException(Position.of(first));
+        }
+        boolean fromFollower =
+                !consumerServer.isEmpty() && !consumerServer.equals(StreamLeader.serverName(info.getClusterInfo()));
+        if (missing < first
+                || (fromFollower
+                        && contiguous < messages.size()
+                        && leader.nextMatching(missing, subjects.filter(), info.getStreamState())
+                                < messages.get(contiguous).metaData().streamSequence())) {
             messages.subList(contiguous, messages.size()).clear();
-            seek(partition, Position.of(from + contiguous));
+            seek(partition, Position.of(missing));
         }
     }
 }

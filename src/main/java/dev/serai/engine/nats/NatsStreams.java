@@ -4,19 +4,26 @@ import dev.serai.engine.UnusableEngineException;
 import io.nats.client.Connection;
 import io.nats.client.JetStreamApiException;
 import io.nats.client.JetStreamManagement;
+import io.nats.client.Message;
+import io.nats.client.NUID;
 import io.nats.client.api.AckPolicy;
 import io.nats.client.api.ConsumerConfiguration;
+import io.nats.client.api.ConsumerCreateRequest;
+import io.nats.client.api.ConsumerInfo;
+import io.nats.client.api.DeliverPolicy;
 import io.nats.client.api.DiscardPolicy;
 import io.nats.client.api.RetentionPolicy;
 import io.nats.client.api.StorageType;
 import io.nats.client.api.StreamConfiguration;
-import io.nats.client.api.StreamState;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Finds, creates and validates an engine's stream, and manages the ephemeral consumers on it. */
@@ -28,10 +35,8 @@ final class NatsStreams {
      */
     record Defaults(Duration maxAge, int partitions) {}
 
-    private static final String CREATED_BY_SERAI = "Created by Serai";
     private static final long PREFERRED_MAX_BYTES = 10L << 30;
     private static final int STREAM_NOT_FOUND_CODE = 10059;
-    private static final Set<Integer> TOO_FEW_SERVERS_CODES = Set.of(10005, 10023, 10074);
 
     private NatsStreams() {}
 
@@ -82,7 +87,7 @@ final class NatsStreams {
         if (missing.isEmpty()) {
             return stream;
         }
-        if (wasCreatedBySerai(stream)) {
+        if (StreamReplicas.wasCreatedBySerai(stream)) {
             List<String> kept = streamSubjects.stream()
                     .filter(old -> missing.stream().noneMatch(wide -> Subjects.covers(wide, old)))
                     .toList();
@@ -100,10 +105,6 @@ final class NatsStreams {
                 "the stream " + name + " has the subjects " + streamSubjects + ", which do not take in " + missing);
     }
 
-    static boolean wasCreatedBySerai(StreamConfiguration stream) {
-        return CREATED_BY_SERAI.equals(stream.getDescription());
-    }
-
     /** Returns the name of the stream that has the subjects. Throws if the subjects are spread over several streams. */
     static Optional<String> findBySubjects(JetStreamManagement streams, Subjects subjects)
             throws IOException, JetStreamApiException {
@@ -118,22 +119,41 @@ final class NatsStreams {
         return names.stream().findFirst();
     }
 
-    static StreamState state(Connection connection, String stream) throws IOException, JetStreamApiException {
-        return NatsConnection.management(connection).getStreamInfo(stream).getStreamState();
-    }
-
-    /** Creates an ephemeral consumer, which the server deletes once it is inactive, and returns the consumer's name. */
-    static String createConsumer(Connection connection, String stream, ConsumerConfiguration.Builder start)
-            throws IOException, JetStreamApiException {
-        return NatsConnection.management(connection)
-                .addOrUpdateConsumer(
-                        stream,
-                        start.ackPolicy(AckPolicy.None)
-                                .memStorage(true)
-                                .numReplicas(1)
-                                .inactiveThreshold(Duration.ofSeconds(30))
-                                .build())
-                .getName();
+    /**
+     * Creates an ephemeral consumer, which the server deletes once it is inactive. A cluster places it on a random replica, which may be
+     * down. So each repeated request names another consumer, and all but the first to answer are deleted.
+     */
+    static ConsumerInfo createConsumer(NatsConnection nats, String stream, long from, @Nullable String filter)
+            throws IOException, JetStreamApiException, InterruptedException, TimeoutException {
+        List<String> unused = new ArrayList<>();
+        Supplier<Message> request = () -> {
+            String name = NUID.nextGlobal();
+            unused.add(name);
+            ConsumerConfiguration consumer = ConsumerConfiguration.builder()
+                    .name(name)
+                    .deliverPolicy(DeliverPolicy.ByStartSequence)
+                    .startSequence(from)
+                    .filterSubject(filter)
+                    .ackPolicy(AckPolicy.None)
+                    .memStorage(true)
+                    .numReplicas(1)
+                    .inactiveThreshold(Duration.ofSeconds(30))
+                    .build();
+            return JetStreamRequests.request(
+                    "CONSUMER.CREATE." + stream + "." + name
+                            + (filter == null || filter.equals(">") ? "" : "." + filter),
+                    new ConsumerCreateRequest(stream, consumer).serialize());
+        };
+        try {
+            ConsumerInfo created = JetStreamRequests.send(nats, stream, request, ConsumerInfo::new, any -> true)
+                    .throwOnHasError();
+            unused.remove(created.getName());
+            return created;
+        } finally {
+            for (String name : unused) {
+                deleteConsumer(nats.connection(), stream, name);
+            }
+        }
     }
 
     /** Asks the server to delete a consumer. It does not wait for the reply, because an inactive consumer expires anyway. */
@@ -141,7 +161,6 @@ final class NatsStreams {
         connection.request("$JS.API.CONSUMER.DELETE." + stream + "." + consumer, null);
     }
 
-    /** Creates the stream with three replicas, or with one replica if there are too few servers. */
     private static StreamConfiguration create(Connection connection, String name, Subjects subjects, Defaults defaults)
             throws IOException, JetStreamApiException {
         if (subjects.filters().contains(">")) {
@@ -150,18 +169,13 @@ final class NatsStreams {
         }
         var stream = StreamConfiguration.builder()
                 .name(name)
-                .description(CREATED_BY_SERAI)
                 .subjects(subjects.filters())
                 .storageType(StorageType.File)
                 .maxAge(defaults.maxAge());
-        try {
-            return add(connection, stream.replicas(3), defaults.partitions());
-        } catch (JetStreamApiException e) {
-            if (!TOO_FEW_SERVERS_CODES.contains(e.getApiErrorCode())) {
-                throw e;
-            }
-            return add(connection, stream.replicas(1), defaults.partitions());
-        }
+        return StreamReplicas.createWithUpTo(
+                StreamReplicas.PREFERRED,
+                (replicas, description) ->
+                        add(connection, stream.replicas(replicas).description(description), defaults.partitions()));
     }
 
     /** A stream that needs a size limit refuses new messages at that limit, because its oldest ones may be undelivered. */

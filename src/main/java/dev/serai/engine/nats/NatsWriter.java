@@ -25,24 +25,34 @@ import org.jspecify.annotations.Nullable;
  * read it.
  */
 final class NatsWriter implements RecordWriter {
+    /** Hears of each message that an engine's stream has stored. */
+    @FunctionalInterface
+    interface AckListener {
+        /** {@code sentAt} is the {@link System#nanoTime} before the message was sent. */
+        void stored(long sequence, long sentAt);
+    }
+
     private static final Set<Integer> TOO_LARGE_CODES = Set.of(10054, 10097);
 
     private static final int OTHER_STREAM_CODE = 10060;
 
     private final NatsConnection nats;
+    private final AckListener listener;
     private final Appender appender;
     private CompletableFuture<?> lastAck = CompletableFuture.completedFuture(null);
 
     /** Creates a subscriber's writer, for which any stream may acknowledge. */
     NatsWriter(NatsConnection nats, boolean jetStream) {
         this.nats = nats;
+        this.listener = (sequence, sentAt) -> {};
         this.appender =
                 new Appender("NATS", jetStream ? group -> publishToJetStream(group, null) : this::publishToCore);
     }
 
     /** Creates an engine's writer. */
-    NatsWriter(NatsConnection nats, Supplier<ExpectedStream> stream) {
+    NatsWriter(NatsConnection nats, Supplier<ExpectedStream> stream, AckListener listener) {
         this.nats = nats;
+        this.listener = listener;
         this.appender = new Appender("NATS", group -> publishToJetStream(group, stream.get()));
     }
 
@@ -67,7 +77,7 @@ final class NatsWriter implements RecordWriter {
      */
     private void publishToJetStream(List<PendingAppend> group, @Nullable ExpectedStream expected) {
         Connection connection = nats.connectionForAppend();
-
+        long sentAt = System.nanoTime();
         for (PendingAppend append : group) {
             try {
                 Message message = NatsMessages.toMessage(append.record(), connection);
@@ -76,10 +86,19 @@ final class NatsWriter implements RecordWriter {
                 }
                 lastAck = connection
                         .request(message)
-                        .thenAccept(reply ->
+                        .whenComplete((reply, unanswered) -> {
+                            if (unanswered != null) {
+                                nats.health.failed(sentAt);
+                            }
+                        })
+                        .thenApply(reply ->
                                 checkAck(reply, expected, append.record().topic()))
                         .handle((ack, failure) -> {
                             if (failure == null) {
+                                nats.health.succeeded();
+                                if (!ack.isDuplicate()) {
+                                    listener.stored(ack.getSeqno(), sentAt);
+                                }
                                 append.succeed();
                             } else {
                                 append.fail(toAppendException(failure, append));
@@ -107,25 +126,28 @@ final class NatsWriter implements RecordWriter {
                 append.fail(toAppendException(e, append));
             }
         }
-        String error = nats.call(open -> {
-            open.flush(NatsConnection.TIMEOUT);
-            return requireNonNullElse(open.getLastError(), "");
+        // Flushing a connection that has replaced this one would confirm nothing.
+        String error = nats.call(current -> {
+            connection.flush(NatsConnection.TIMEOUT);
+            return requireNonNullElse(connection.getLastError(), "");
         });
+        nats.health.succeeded();
         if (!error.isEmpty() || connection.getStatistics().getReconnects() != reconnects) {
             throw new IllegalStateException(error.isEmpty() ? "the connection broke during the write" : error);
         }
         group.forEach(PendingAppend::succeed);
     }
 
-    private static void checkAck(Message reply, @Nullable ExpectedStream expected, String subject) {
+    private static PublishAck checkAck(Message reply, @Nullable ExpectedStream expected, String subject) {
         if (reply.isStatusMessage()) {
             throw new JetStreamStatusException(reply.getStatus());
         }
         try {
-            String stream = new PublishAck(reply).getStream();
-            if (expected != null && !expected.name().equals(stream)) {
+            PublishAck ack = new PublishAck(reply);
+            if (expected != null && !expected.name().equals(ack.getStream())) {
                 throw expected.refusal(subject);
             }
+            return ack;
         } catch (JetStreamApiException e) {
             throw expected != null && e.getApiErrorCode() == OTHER_STREAM_CODE
                     ? expected.refusal(subject)
