@@ -14,7 +14,7 @@ import java.util.function.Function;
 
 /** A TCP proxy on loopback that simulates network faults. The server behind it keeps running, and so keeps its data. */
 public final class TcpProxy implements AutoCloseable {
-    private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    private final ServerSocket listener;
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
     private final AtomicInteger refusedCount = new AtomicInteger();
@@ -24,6 +24,12 @@ public final class TcpProxy implements AutoCloseable {
     private volatile Function<InetAddress, TcpProxy> routes = source -> this;
 
     public TcpProxy(int targetPort) throws IOException {
+        this(InetAddress.getLoopbackAddress(), 0, targetPort);
+    }
+
+    /** Listens on a given loopback address and port. */
+    public TcpProxy(InetAddress address, int port, int targetPort) throws IOException {
+        this.listener = new ServerSocket(port, 50, address);
         this.targetPort = targetPort;
         threads.submit(() -> {
             while (true) {
