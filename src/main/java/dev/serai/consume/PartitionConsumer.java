@@ -49,6 +49,7 @@ final class PartitionConsumer implements LogConsumer.RebalanceListener {
     private volatile long aliveAt;
     private boolean statesChanged;
     private long retryStatesAt;
+    private long retryClaimsAt;
 
     /** {@code name} names the engine or the feed in origins and in the log. */
     PartitionConsumer(String name, Log log, PartitionHandler handler, Clock clock, LongSupplier nanoTime) {
@@ -107,6 +108,7 @@ final class PartitionConsumer implements LogConsumer.RebalanceListener {
     @Override
     public void assigned(Set<String> partitions) {
         unclaimed.addAll(partitions);
+        retryClaimsAt = nanoTime.getAsLong();
     }
 
     @Override
@@ -150,7 +152,7 @@ final class PartitionConsumer implements LogConsumer.RebalanceListener {
             throw new IllegalStateException("another instance has claimed one of this instance's partitions");
         }
         statesChanged |= handler.pollStateChange();
-        if (!unclaimed.isEmpty()) {
+        if (!unclaimed.isEmpty() && nanoTime.getAsLong() - retryClaimsAt >= 0) {
             claim();
         } else if (statesChanged && nanoTime.getAsLong() - retryStatesAt > 0) {
             try {
@@ -184,6 +186,10 @@ final class PartitionConsumer implements LogConsumer.RebalanceListener {
         Set<String> claimed = ownership.claim(Set.copyOf(unclaimed));
         unclaimed.removeAll(claimed);
         unopened.addAll(claimed);
+        if (claimed.isEmpty()) {
+            // A partition may stay unavailable for long, and each attempt interrupts the reading of the others.
+            retryClaimsAt = nanoTime.getAsLong() + KEEP_ALIVE_NANOS;
+        }
         statesChanged = false;
     }
 

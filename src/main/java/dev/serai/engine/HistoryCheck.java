@@ -8,4 +8,7 @@ package dev.serai.engine;
  * @param sharedUntil a saved position is valid only up to here. It is {@link Position#SEALED} if there is no such limit
  * @param lost whether the partition is known to have had records from {@code sharedUntil} on that it no longer has
  */
-public record HistoryCheck(String current, Position sharedUntil, boolean lost) {}
+public record HistoryCheck(String current, Position sharedUntil, boolean lost) {
+    /** The result for a partition that cannot be checked now, and so must not be claimed yet. */
+    public static final HistoryCheck UNAVAILABLE = new HistoryCheck("", Position.SEALED, false);
+}

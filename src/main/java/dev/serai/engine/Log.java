@@ -13,6 +13,9 @@ import java.util.concurrent.CompletableFuture;
  * An engine: a seekable, partitioned log. It is thread-safe. Every method except {@link #append} may block, and throws an
  * unchecked exception when the engine cannot be reached. {@link #prepare} must succeed before any method other than
  * {@link #isWritable} is called.
+ *
+ * <p>A method that returns a position for each partition never leaves out a partition that exists. If only some partitions answer, it
+ * may throw a {@link PartitionsUnavailableException} with their positions.
  */
 public interface Log extends AutoCloseable {
     /** The maximum time for which one call waits for a broker. */

@@ -3,6 +3,7 @@ package dev.serai.state;
 import static java.util.Objects.requireNonNull;
 
 import dev.serai.engine.HistoryCheck;
+import dev.serai.engine.KnownPositions;
 import dev.serai.engine.Log;
 import dev.serai.engine.LostRecords;
 import dev.serai.engine.Position;
@@ -56,6 +57,10 @@ public final class CheckpointStore {
     private static final class Claim {
         List<SubscriptionStateStore.Entry> stateEntries = List.of();
         Set<Long> blocked = Set.of();
+
+        /** The partition's start when it last answered. */
+        Position start = Position.SEALED;
+
         Checkpoint checkpoint;
         long version;
         boolean saved = true;
@@ -68,8 +73,8 @@ public final class CheckpointStore {
 
     /** The log's partitions and saved checkpoints at the time of a claim. */
     private record LogSnapshot(
-            Map<String, Position> starts,
-            Map<String, Position> ends,
+            KnownPositions starts,
+            KnownPositions ends,
             Map<String, Set<String>> ancestors,
             Map<String, StateStore.Entry> checkpoints) {}
 
@@ -102,7 +107,8 @@ public final class CheckpointStore {
 
     /**
      * Claims more partitions, and returns the cursor assignments for all partitions that this instance then owns. A
-     * partition is left out if its previous owner wrote the checkpoint in the meantime, and must be claimed again.
+     * partition is left out if it is unavailable, or if its previous owner wrote the checkpoint in the meantime. It must then be
+     * claimed again.
      */
     public Map<String, Assignment> claim(Set<String> partitions, Supplier<SubscriptionStateStore.Snapshot> readStates) {
         // Read the checkpoints before the states. A serial that is in a checkpoint and not in the
@@ -120,13 +126,15 @@ public final class CheckpointStore {
                                         each.getKey(), each.getValue().sharedUntil()))
                                 .toList(),
                         clock.instant());
-        LogSnapshot logSnapshot = new LogSnapshot(log.starts(), log.upperBounds(), log.ancestors(), entries);
-        partitionCount = logSnapshot.ends().size();
+        LogSnapshot logSnapshot = new LogSnapshot(
+                KnownPositions.of(log::starts), KnownPositions.of(log::upperBounds), log.ancestors(), entries);
+        partitionCount = logSnapshot.ends().partitionCount();
         Map<String, Assignment> assignments = new HashMap<>();
         Map<String, Claim> newClaims = new HashMap<>();
         for (String partition : partitions) {
-            if (logSnapshot.starts().containsKey(partition)
-                    && logSnapshot.ends().containsKey(partition)) {
+            if (logSnapshot.starts().known().containsKey(partition)
+                    && logSnapshot.ends().known().containsKey(partition)
+                    && !HistoryCheck.UNAVAILABLE.equals(histories.get(partition))) {
                 long version = entries.getOrDefault(PREFIX + partition, StateStore.Entry.ABSENT)
                         .version();
                 Checkpoint saved = Checkpoint.of(partition, entries);
@@ -273,8 +281,12 @@ public final class CheckpointStore {
             SubscriptionStateStore.Snapshot states,
             LogSnapshot logSnapshot,
             @Nullable Position lostFrom) {
-        Position start = logSnapshot.starts().getOrDefault(partition, Position.SEALED);
-        Position end = logSnapshot.ends().getOrDefault(partition, Position.SEALED);
+        if (!logSnapshot.starts().unavailable().contains(partition)) {
+            claim.start = logSnapshot.starts().known().getOrDefault(partition, Position.SEALED);
+        }
+        Position start = claim.start;
+        // The end only serves to find a position that lies past it, so an unknown end changes no position.
+        Position end = logSnapshot.ends().known().getOrDefault(partition, Position.SEALED);
         Set<Long> assigned = claim.stateEntries.stream()
                 .map(SubscriptionStateStore.Entry::serial)
                 .collect(Collectors.toSet());
@@ -326,7 +338,7 @@ public final class CheckpointStore {
         claim.blocked = lineage.blockedSerials(
                 unread,
                 logSnapshot.ancestors().getOrDefault(partition, Set.of()),
-                logSnapshot.starts().keySet(),
+                logSnapshot.starts().known().keySet(),
                 logSnapshot.checkpoints());
         claim.stateEntries = states.entries();
 

@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNullElseGet;
 import dev.serai.config.compile.PositionOwner;
 import dev.serai.config.compile.StartPosition;
 import dev.serai.engine.Log;
+import dev.serai.engine.PartitionsUnavailableException;
 import dev.serai.engine.Position;
 import dev.serai.engine.StateStore;
 import dev.serai.engine.UnusableEngineException;
 import java.time.Clock;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -86,6 +88,7 @@ public final class SubscriptionStateStore {
     public Map<String, PositionChange> register(
             List<? extends PositionOwner> owners, Function<String, @Nullable PositionOwner> before) {
         Map<StartPosition, Map<String, Position>> resolved = new HashMap<>();
+        Map<StartPosition, Map<String, Position>> firstPositions = new HashMap<>();
         Set<String> written = new HashSet<>();
         Map<String, PositionChange> skipped = new HashMap<>();
         converge(owners, written, (owner, saved) -> {
@@ -94,7 +97,9 @@ public final class SubscriptionStateStore {
                     () -> resolved.computeIfAbsent(start, unused -> resolveStart(owner, start));
             PositionOwner old = before.apply(owner.key());
             if (saved == null || (old == null && saved.isRemoved(Removal.Kind.DELETED))) {
-                return old == null ? initialState(owner, positions.get()) : startOver(owner);
+                return old == null
+                        ? initialState(owner, firstPositions.computeIfAbsent(start, unused -> resolveFirstStart(owner)))
+                        : startOver(owner);
             }
             if (written.contains(owner.key())) {
                 return saved;
@@ -218,6 +223,33 @@ public final class SubscriptionStateStore {
             throw new UnusableEngineException(problem + "ends at " + end.getValue());
         }
         return Map.of(end.getKey(), Position.of(offset));
+    }
+
+    /**
+     * Resolves a new owner's start, where possible also while some partitions are unavailable. The end of such a partition is unknown, but
+     * it is not before the furthest checkpoint. An owner that starts there misses no new event.
+     */
+    private Map<String, Position> resolveFirstStart(PositionOwner owner) {
+        try {
+            return resolveStart(owner, owner.start());
+        } catch (PartitionsUnavailableException e) {
+            Map<String, Position> positions = new HashMap<>(e.positions().known());
+            if (owner.start().equals(new StartPosition.Offset(0))) {
+                return positions;
+            }
+            if (!owner.start().equals(StartPosition.NEW_EVENTS)) {
+                throw e;
+            }
+            Map<String, StateStore.Entry> checkpoints = log.state().read(Checkpoint.PREFIX);
+            for (String partition : e.positions().unavailable()) {
+                positions.put(
+                        partition,
+                        Checkpoint.of(partition, checkpoints).positions().values().stream()
+                                .max(Comparator.naturalOrder())
+                                .orElseThrow(() -> e));
+            }
+            return positions;
+        }
     }
 
     /**

@@ -4,6 +4,7 @@ import dev.serai.testing.Broker;
 import dev.serai.testing.BrokerCluster;
 import dev.serai.testing.ChildProcess;
 import dev.serai.testing.Events;
+import dev.serai.testing.KafkaCluster;
 import dev.serai.testing.KafkaServer;
 import dev.serai.testing.KinesisServer;
 import dev.serai.testing.NatsCluster;
@@ -37,8 +38,16 @@ import java.util.stream.Stream;
  * shared SQS and PostgreSQL servers.
  */
 final class Cluster implements AutoCloseable {
-    static final List<String> ENGINES =
-            List.of("local", "kafka", "nats", "nats-cluster", "redis", "redis-sentinel", "redis-cluster", "kinesis");
+    static final List<String> ENGINES = List.of(
+            "local",
+            "kafka",
+            "kafka-cluster",
+            "nats",
+            "nats-cluster",
+            "redis",
+            "redis-sentinel",
+            "redis-cluster",
+            "kinesis");
 
     private static final Pattern PORT = Pattern.compile("(?<=127\\.0\\.0\\.1:)\\d+");
 
@@ -120,6 +129,7 @@ final class Cluster implements AutoCloseable {
         return switch (engine) {
             case "local" -> null;
             case "kafka" -> new KafkaServer(folder, port, startProxy(port));
+            case "kafka-cluster" -> new KafkaCluster(folder);
             case "nats" -> new NatsServer(folder, port, "-js");
             case "nats-cluster" -> new NatsCluster(folder);
             case "redis" -> new RedisServer(folder, port);

@@ -156,6 +156,7 @@ public final class KafkaCluster extends KafkaBroker implements BrokerCluster {
         patiently()
                 .until(() -> ask(admin -> {
                     Map<TopicPartition, TopicPartitionInfo> partitions = partitions(admin, log, false);
+                    partitions.values().removeIf(info -> !ids(info.replicas()).contains(behind.id));
                     join(admin.electLeaders(ElectionType.UNCLEAN, partitions.keySet())
                             .partitions());
                     return partitions.values().stream()

@@ -31,8 +31,8 @@ public final class KafkaAdapter implements BrokerAdapter {
         }
         // The producer writes as an engine does, so no option in the address can weaken what an acknowledgement means.
         KafkaClients clients = new KafkaClients(uri, context);
-        KafkaTopics topics = new KafkaTopics(clients);
-        return new TopicProducer(Binding.KAFKA, topic, new KafkaWriter(clients, topics), topics::close);
+        return new TopicProducer(
+                Binding.KAFKA, topic, new KafkaWriter(clients, (record, sentAt) -> {}), clients.brokers()::close);
     }
 
     @Override

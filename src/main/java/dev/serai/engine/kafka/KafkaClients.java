@@ -34,6 +34,7 @@ final class KafkaClients {
 
     private final KafkaEndpoint endpoint;
     private final KafkaClientFactory factory;
+    private final KafkaBrokers brokers = new KafkaBrokers(this::admin);
 
     KafkaClients(EndpointUri uri, CamelContext context) {
         this.endpoint = requireBrokers(uri.withPath("serai").create(context));
@@ -51,6 +52,29 @@ final class KafkaClients {
             throw new IllegalArgumentException("names no server; write it like kafka:orders?brokers=127.0.0.1:9092");
         }
         return kafka;
+    }
+
+    KafkaBrokers brokers() {
+        return brokers;
+    }
+
+    String configuredBrokers() {
+        return factory.getBrokers(endpoint.getConfiguration());
+    }
+
+    /** Returns whether the producers choose a record's partition by Kafka's own hash of its key. */
+    boolean usesDefaultPartitioner() {
+        Properties properties = endpoint.getConfiguration().createProducerProperties();
+        return !properties.containsKey(ProducerConfig.PARTITIONER_CLASS_CONFIG)
+                && !Boolean.parseBoolean(String.valueOf(properties.get(ProducerConfig.PARTITIONER_IGNORE_KEYS_CONFIG)));
+    }
+
+    /** Returns a consumer for Camel to run, with Camel's properties. It throws where it would otherwise reset its position. */
+    Consumer<byte[], byte[]> feedConsumer(Properties camelProperties) {
+        Properties properties = new Properties();
+        properties.putAll(camelProperties);
+        properties.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
+        return consumer(properties);
     }
 
     /** Returns a consumer in the consumer group that shares the partitions. */
@@ -137,11 +161,14 @@ final class KafkaClients {
             // A transaction that a killed instance left open hides all later records until it times out.
             properties.putIfAbsent(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, (int) TIMEOUT.toMillis());
         }
+        startFromMembers(properties);
         return factory.getProducer(properties);
     }
 
-    Admin admin() {
-        Properties properties = properties(KafkaConfiguration::createConsumerProperties, Map.of());
+    private Admin admin() {
+        Properties properties = properties(
+                KafkaConfiguration::createConsumerProperties,
+                Map.of(ConsumerConfig.METADATA_MAX_AGE_CONFIG, (int) KafkaBrokers.REFRESH_INTERVAL.toMillis()));
         properties.put(ConsumerConfig.REQUEST_TIMEOUT_MS_CONFIG, (int) TIMEOUT.toMillis() / 2);
         properties.put(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, (int) TIMEOUT.toMillis());
         return Admin.create(properties);
@@ -161,7 +188,19 @@ final class KafkaClients {
 
     @SuppressWarnings("unchecked")
     private Consumer<byte[], byte[]> consumer(Properties properties) {
+        // A request to a broker that hangs holds up the consumer until this time-out.
+        overrideDefaults(
+                properties,
+                new KafkaConfiguration().createConsumerProperties(),
+                Map.of(ConsumerConfig.REQUEST_TIMEOUT_MS_CONFIG, (int)
+                        (TIMEOUT.toMillis() + longProperty(properties, ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG))));
+        startFromMembers(properties);
         return factory.getConsumer(properties);
+    }
+
+    private void startFromMembers(Properties properties) {
+        brokers.bootstrapServers()
+                .ifPresent(servers -> properties.put(ConsumerConfig.BOOTSTRAP_SERVERS_CONFIG, servers));
     }
 
     private Properties properties(Function<KafkaConfiguration, Properties> toProperties, Map<String, Object> tuning) {
@@ -170,7 +209,8 @@ final class KafkaClients {
         overrideDefaults(properties, camelDefaults, tuning);
         // With Camel's 64 KiB, one fetch would take many socket reads. With -1, the operating system sizes the buffer.
         overrideDefaults(properties, camelDefaults, Map.of(ConsumerConfig.RECEIVE_BUFFER_CONFIG, -1));
-        properties.put(ConsumerConfig.BOOTSTRAP_SERVERS_CONFIG, factory.getBrokers(endpoint.getConfiguration()));
+        properties.put(ConsumerConfig.BOOTSTRAP_SERVERS_CONFIG, configuredBrokers());
+        properties.putIfAbsent(ConsumerConfig.SOCKET_CONNECTION_SETUP_TIMEOUT_MAX_MS_CONFIG, TIMEOUT.toMillis());
         endpoint.updateClassProperties(properties);
         return properties;
     }

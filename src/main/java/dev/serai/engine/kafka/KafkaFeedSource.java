@@ -7,16 +7,23 @@ import dev.serai.engine.FeedSource;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
+import org.apache.camel.Processor;
+import org.apache.camel.component.kafka.DefaultKafkaClientFactory;
+import org.apache.camel.component.kafka.KafkaConfiguration;
 import org.apache.camel.component.kafka.KafkaConstants;
 import org.apache.camel.component.kafka.KafkaConsumer;
+import org.apache.camel.component.kafka.KafkaEndpoint;
 import org.apache.camel.component.kafka.TaskHealthState;
 import org.apache.camel.component.kafka.consumer.DefaultKafkaManualCommit;
+import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Headers;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a feed with Camel's Kafka consumer, in batches and with manual commits, as {@code feed-kafka.yaml} configures it. */
 final class KafkaFeedSource extends FeedSource {
@@ -24,8 +31,38 @@ final class KafkaFeedSource extends FeedSource {
     private final String headersHeader = headerName("HEADERS");
     private final String commitHeader = headerName("MANUAL_COMMIT");
 
+    private final CamelContext context;
+    private @Nullable KafkaClients clients;
+
     KafkaFeedSource(EndpointUri uri, CamelContext context) {
         super(uri, context);
+        this.context = context;
+    }
+
+    @Override
+    public void start(Processor processor) throws Exception {
+        KafkaClients configured = new KafkaClients(uri, context);
+        clients = configured;
+        ((KafkaEndpoint) endpoint()).setKafkaClientFactory(new DefaultKafkaClientFactory() {
+            @Override
+            public Consumer<?, ?> getConsumer(Properties properties) {
+                return KafkaFeedConsumer.create(configured, properties);
+            }
+
+            @Override
+            public String getBrokers(KafkaConfiguration configuration) {
+                return configured.configuredBrokers();
+            }
+        });
+        super.start(processor);
+    }
+
+    @Override
+    public void close() {
+        super.close();
+        if (clients != null) {
+            clients.brokers().close();
+        }
     }
 
     @Override
@@ -45,7 +82,8 @@ final class KafkaFeedSource extends FeedSource {
     @Override
     public void check() {
         for (TaskHealthState task : ((KafkaConsumer) requireNonNull(consumer())).healthStates()) {
-            if (task.isTerminated() || !task.isRecoverable()) {
+            // A task is also not recoverable before it has created its first consumer, which gives it a client id.
+            if (task.isTerminated() || (task.getClientId() != null && !task.isRecoverable())) {
                 throw new IllegalStateException("the Kafka consumer has stopped after an error", task.getLastError());
             }
         }

@@ -45,6 +45,12 @@ record KafkaHistory(String topicId, long end, NavigableMap<Integer, Long> epochS
         return epochStarts.lastKey();
     }
 
+    /** Returns whether this is an earlier state of the other history's topic, without a new leader that could have truncated it. */
+    boolean isBehind(KafkaHistory other) {
+        return topicId.equals(other.topicId)
+                && (epoch() < other.epoch() || (epoch() == other.epoch() && end < other.end));
+    }
+
     /** Returns this history after the records up to {@code newEnd} were read. It is unchanged if it has them already. */
     KafkaHistory reaching(long newEnd) {
         return newEnd > end ? new KafkaHistory(topicId, newEnd, epochStarts) : this;

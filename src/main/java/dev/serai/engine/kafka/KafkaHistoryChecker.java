@@ -7,16 +7,26 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.LogTruncationException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** Finds where partitions diverge from their saved histories, by their topic ids and leader epochs. For one thread. */
-final class KafkaHistoryChecker implements AutoCloseable {
+/** Finds where partitions diverge from their saved histories, by their topic ids and leader epochs. Thread-safe. */
+final class KafkaHistoryChecker {
+    /** A leader that has been replaced stops being asked well within this time. */
+    private static final long MAX_STALE_NANOS = Duration.ofSeconds(20).toNanos();
+
     private final KafkaClients clients;
     private final KafkaTopics topics;
+
+    /** For each partition whose leader may be a replaced one, the {@link System#nanoTime} at which that was first seen. */
+    private final Map<String, Long> staleSince = new HashMap<>();
+
+    /** It is open only during a check. */
     private @Nullable Consumer<byte[], byte[]> consumer;
 
     KafkaHistoryChecker(KafkaClients clients, KafkaTopics topics) {
@@ -24,23 +34,44 @@ final class KafkaHistoryChecker implements AutoCloseable {
         this.topics = topics;
     }
 
-    Map<String, HistoryCheck> check(Set<String> partitions, Map<String, String> saved) {
-        Map<String, HistoryCheck> checks = new HashMap<>();
-        topics.histories(partitions.stream().map(KafkaRecords::parsePartition).toList())
-                .forEach((partition, present) -> {
-                    String name = KafkaRecords.partitionName(partition);
-                    String text = saved.get(name);
-                    checks.put(
-                            name,
-                            text == null ? present.intact() : check(partition, KafkaHistory.parse(text), present));
-                });
-        return checks;
+    synchronized Map<String, HistoryCheck> check(Set<String> partitions, Map<String, String> saved) {
+        Map<TopicPartition, KafkaHistory> histories = topics.histories(
+                partitions.stream().map(KafkaRecords::parsePartition).toList());
+        staleSince.keySet().retainAll(partitions);
+        try {
+            return partitions.stream()
+                    .collect(Collectors.toMap(
+                            name -> name,
+                            name -> checkIfAvailable(
+                                    name, saved.get(name), histories.get(KafkaRecords.parsePartition(name)))));
+        } finally {
+            if (consumer != null) {
+                consumer.close(Duration.ZERO);
+                consumer = null;
+            }
+        }
     }
 
-    @Override
-    public void close() {
-        if (consumer != null) {
-            consumer.close(Duration.ZERO);
+    private HistoryCheck checkIfAvailable(
+            String partition, @Nullable String savedText, @Nullable KafkaHistory present) {
+        if (present == null) {
+            return HistoryCheck.UNAVAILABLE;
+        }
+        if (savedText == null) {
+            return present.intact();
+        }
+        KafkaHistory saved = KafkaHistory.parse(savedText);
+        // A leader that is cut off from its cluster looks like a log that was restored from a backup, but only until it
+        // is no longer asked.
+        long now = System.nanoTime();
+        if (present.isBehind(saved) && now - staleSince.computeIfAbsent(partition, unused -> now) < MAX_STALE_NANOS) {
+            return HistoryCheck.UNAVAILABLE;
+        }
+        staleSince.remove(partition);
+        try {
+            return check(KafkaRecords.parsePartition(partition), saved, present);
+        } catch (TimeoutException leaderFailed) {
+            return HistoryCheck.UNAVAILABLE;
         }
     }
 

@@ -1,11 +1,10 @@
 package dev.serai.engine.kafka;
 
-import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
+import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -15,19 +14,16 @@ import org.jspecify.annotations.Nullable;
  * client notices only a truncation that reaches below its own position. For one thread.
  */
 final class KafkaHistoryTracker {
-    private static final long TOPIC_CHECK_NANOS = Duration.ofSeconds(5).toNanos();
-
-    private final KafkaTopics topics;
+    private final KafkaTopicWatch topicWatch;
     private final Map<TopicPartition, KafkaHistory> histories = new HashMap<>();
-    private CompletableFuture<Optional<String>> recreated = CompletableFuture.completedFuture(Optional.empty());
-    private long topicsCheckedAt = System.nanoTime();
 
     KafkaHistoryTracker(KafkaTopics topics) {
-        this.topics = topics;
+        this.topicWatch = new KafkaTopicWatch(topics);
     }
 
     void track(TopicPartition partition, KafkaHistory history) {
         histories.put(partition, history);
+        topicWatch.expect(partition.topic(), history.topicId());
     }
 
     void forget(TopicPartition partition) {
@@ -56,28 +52,11 @@ final class KafkaHistoryTracker {
         return history.equals(before) ? null : history.format();
     }
 
-    /** Throws some seconds after a topic was recreated, because the client would read the new topic from its old offsets. It does not block. */
+    /** Throws some seconds after a topic was recreated. It does not block. */
     void checkTopicIds() {
-        if (!recreated.isDone()) {
-            return;
-        }
-        recreated.join().ifPresent(topic -> {
-            throw new IllegalStateException("the topic " + topic + " was recreated");
-        });
-        if (!histories.isEmpty() && System.nanoTime() - topicsCheckedAt > TOPIC_CHECK_NANOS) {
-            topicsCheckedAt = System.nanoTime();
-            Map<TopicPartition, KafkaHistory> expected = Map.copyOf(histories);
-            recreated = topics.ids(expected.keySet())
-                    .toCompletionStage()
-                    .toCompletableFuture()
-                    .thenApply(ids -> expected.entrySet().stream()
-                            .filter(each -> !each.getValue()
-                                    .topicId()
-                                    .equals(ids.get(each.getKey().topic())))
-                            .map(each -> each.getKey().topic())
-                            .findAny())
-                    // The next check asks again.
-                    .exceptionally(unavailable -> Optional.empty());
+        Set<String> recreated = topicWatch.takeRecreated(histories.keySet());
+        if (!recreated.isEmpty()) {
+            throw new IllegalStateException("the topic " + Collections.min(recreated) + " was recreated");
         }
     }
 

@@ -37,6 +37,11 @@ final class KafkaLease {
         return now - expiresAt < 0;
     }
 
+    /** Returns whether the coordinator has confirmed the membership after the given time. */
+    boolean isConfirmedSince(long nanoTime) {
+        return expiresAt - durationNanos - nanoTime > 0;
+    }
+
     /** Notes that the consumer was a member of the group at the given time. */
     void confirm(long nanoTime) {
         if (nanoTime + durationNanos - expiresAt > 0) {

@@ -6,6 +6,7 @@ import dev.serai.config.model.EngineSpec;
 import dev.serai.engine.HistoryCheck;
 import dev.serai.engine.Log;
 import dev.serai.engine.LogConsumer;
+import dev.serai.engine.LostRecords;
 import dev.serai.engine.OutgoingRecord;
 import dev.serai.engine.Position;
 import dev.serai.engine.RangeReader;
@@ -19,7 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.clients.admin.NewTopic;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +37,8 @@ final class KafkaLog implements Log {
     private final KafkaWriter writer;
     private final KafkaTransactions transactions;
     private final RangeReader rangeReader;
+    private final KafkaLossDetector losses;
+    private final KafkaHistoryChecker historyChecker;
     private volatile @Nullable KafkaStateStore state;
 
     KafkaLog(String bus, String engine, EngineSpec spec, KafkaClients clients) {
@@ -44,10 +47,12 @@ final class KafkaLog implements Log {
         this.group = bus + "."
                 + (address.topics().isEmpty() ? engine : address.topics().get(0));
         this.spec = spec;
-        this.topics = new KafkaTopics(clients);
-        this.writer = new KafkaWriter(clients, topics);
-        this.transactions = new KafkaTransactions(clients, topics, group);
+        this.topics = new KafkaTopics(clients.brokers());
         this.rangeReader = new RangeReader(() -> new KafkaPartitionReader(clients));
+        this.losses = new KafkaLossDetector(topics, rangeReader);
+        this.historyChecker = new KafkaHistoryChecker(clients, topics);
+        this.writer = new KafkaWriter(clients, losses::acknowledged);
+        this.transactions = new KafkaTransactions(clients, group, losses::acknowledged);
     }
 
     @Override
@@ -57,10 +62,10 @@ final class KafkaLog implements Log {
 
     @Override
     public synchronized void prepare() {
-        address.topics()
-                .forEach(topic -> topics.createIfMissing(new NewTopic(topic, Optional.empty(), Optional.empty())));
+        clients.brokers().connect();
+        address.topics().forEach(topic -> topics.createIfMissing(KafkaTopicCreator.Request.eventTopic(topic)));
         if (state == null) {
-            state = KafkaStateStore.open(group + KafkaAddress.STATE_TOPIC_SUFFIX, topics, clients);
+            state = KafkaStateStore.open(stateTopic(), topics, clients);
         }
     }
 
@@ -83,11 +88,25 @@ final class KafkaLog implements Log {
 
     @Override
     public Map<String, HistoryCheck> checkHistories(Set<String> partitions, Map<String, String> saved) {
-        try (KafkaHistoryChecker checker = new KafkaHistoryChecker(clients, topics)) {
-            return checker.check(partitions, saved);
+        try {
+            return historyChecker.check(partitions, saved);
         } finally {
             rangeReader.discardBuffers();
         }
+    }
+
+    @Override
+    public List<LostRecords> takeLosses() {
+        return losses.takeLosses();
+    }
+
+    @Override
+    public List<String> replicationWarnings() {
+        return KafkaReplicationCheck.warnings(
+                clients.brokers(),
+                Stream.concat(topics.names(address).stream(), Stream.of(stateTopic()))
+                        .distinct()
+                        .toList());
     }
 
     @Override
@@ -121,7 +140,11 @@ final class KafkaLog implements Log {
         rangeReader.close();
         Optional.ofNullable(state).ifPresent(KafkaStateStore::close);
         state = null;
-        topics.close();
+        clients.brokers().close();
+    }
+
+    private String stateTopic() {
+        return group + KafkaAddress.STATE_TOPIC_SUFFIX;
     }
 
     private OutgoingRecord encode(Event event) {

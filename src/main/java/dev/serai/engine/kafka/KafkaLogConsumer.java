@@ -25,6 +25,10 @@ import org.apache.kafka.common.errors.TimeoutException;
 /** A member of the bus's consumer group. The group assigns the partitions, and its committed offsets only show lag and renew the lease. */
 final class KafkaLogConsumer implements LogConsumer, ConsumerRebalanceListener {
 
+    /** The time that the client gets to find the new leaders and the new coordinator by itself, after a broker has left the cluster. */
+    private static final long FAILOVER_GRACE_NANOS = Duration.ofSeconds(5).toNanos();
+
+    private final KafkaBrokers brokers;
     private final PollSizeLimiter pollSizeLimiter = new PollSizeLimiter();
     private final Consumer<byte[], byte[]> consumer;
     private final RebalanceListener listener;
@@ -34,9 +38,13 @@ final class KafkaLogConsumer implements LogConsumer, ConsumerRebalanceListener {
     /** The open partitions, each with the offset at which its last batch ended. */
     private final Map<TopicPartition, Long> nextOffsets = new HashMap<>();
 
+    /** The consumer is known to depend on no broker that left before this {@link System#nanoTime}. */
+    private long independentAt = System.nanoTime();
+
     KafkaLogConsumer(
             KafkaClients clients, KafkaTopics topics, String group, KafkaAddress address, RebalanceListener listener) {
         this.consumer = clients.groupConsumer(group, pollSizeLimiter);
+        this.brokers = clients.brokers();
         this.listener = listener;
         this.histories = new KafkaHistoryTracker(topics);
         this.lease = new KafkaLease(consumer, clients.sessionTimeout());
@@ -69,6 +77,7 @@ final class KafkaLogConsumer implements LogConsumer, ConsumerRebalanceListener {
 
     @Override
     public List<RecordBatch> poll(Duration wait) {
+        checkFailover();
         histories.checkTopicIds();
         lease.renewIfDue();
         ConsumerRecords<byte[], byte[]> polled = pollSizeLimiter.poll(consumer, wait);
@@ -99,6 +108,7 @@ final class KafkaLogConsumer implements LogConsumer, ConsumerRebalanceListener {
 
     @Override
     public void keepAlive() {
+        checkFailover();
         lease.renewIfDue();
         consumer.pause(nextOffsets.keySet());
         consumer.poll(Duration.ZERO);
@@ -146,6 +156,30 @@ final class KafkaLogConsumer implements LogConsumer, ConsumerRebalanceListener {
     @Override
     public void close() {
         consumer.close(Log.TIMEOUT.dividedBy(2));
+    }
+
+    /** Throws if the consumer may still depend on a broker that has {@linkplain KafkaBrokers left the cluster}, so that it is replaced. */
+    private void checkFailover() {
+        long departureAt = brokers.lastDepartureAt();
+        if (departureAt - independentAt <= 0 || System.nanoTime() - departureAt < FAILOVER_GRACE_NANOS) {
+            return;
+        }
+        if (!lease.isConfirmedSince(departureAt) || !knowsPresentLeaders()) {
+            throw new IllegalStateException("a broker has left the Kafka cluster, so the consumer connects anew");
+        }
+        independentAt = departureAt;
+    }
+
+    private boolean knowsPresentLeaders() {
+        try {
+            return consumer.assignment().stream()
+                    .map(TopicPartition::topic)
+                    .distinct()
+                    .flatMap(topic -> consumer.partitionsFor(topic, Duration.ZERO).stream())
+                    .allMatch(partition -> partition.leader() == null || brokers.isMember(partition.leader()));
+        } catch (TimeoutException noMetadata) {
+            return false;
+        }
     }
 
     /**

@@ -28,6 +28,7 @@ final class KafkaPartitionReader implements PartitionReader {
     private TopicPartition partition = new TopicPartition("", 0);
     private long offset;
     private long stalledNanos;
+    private long connectedAt = System.nanoTime();
     private boolean hasLongWait;
 
     KafkaPartitionReader(KafkaClients clients) {
@@ -46,6 +47,8 @@ final class KafkaPartitionReader implements PartitionReader {
     public RecordBatch next(Duration wait) {
         if (!hasLongWait && stalledNanos > MAX_STALL_NANOS) {
             assign(true);
+        } else if (clients.brokers().hasOneLeftSince(connectedAt)) {
+            assign(hasLongWait);
         }
         long startedAt = System.nanoTime();
         RecordBatch batch = poll(wait);
@@ -60,8 +63,9 @@ final class KafkaPartitionReader implements PartitionReader {
     }
 
     private void assign(boolean longWait) {
-        if (longWait != hasLongWait) {
+        if (longWait != hasLongWait || clients.brokers().hasOneLeftSince(connectedAt)) {
             close();
+            connectedAt = System.nanoTime();
             consumer = longWait
                     ? clients.standaloneConsumer(pollSizeLimiter, LONG_FETCH_WAIT)
                     : clients.standaloneConsumer(pollSizeLimiter);

@@ -9,6 +9,7 @@ import dev.serai.engine.UnusableEngineException;
 import dev.serai.json.SafeText;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -17,21 +18,20 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.function.BinaryOperator;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.TopicConfig;
-import org.apache.kafka.common.errors.InvalidConfigurationException;
-import org.apache.kafka.common.errors.InvalidRequestException;
-import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -43,13 +43,15 @@ import org.slf4j.LoggerFactory;
  * <p>Compaction keeps a key's last record, which may be a losing record. A reader that finds a losing record last therefore
  * writes the winning record again, and the topic's compaction lag leaves time for that. Where the cluster allows no such lag, that time lasts until the
  * active segment is rolled, because Kafka never compacts that segment.
+ *
+ * <p>If the topic loses records, as after an unclean election, a reader writes the entries that it had read from them again. They win
+ * against every older version, so the state does not go back while any instance runs.
  */
 final class KafkaStateStore implements StateStore, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(KafkaStateStore.class);
 
-    /** The settings of a new state topic, starting with the most important. Only the first is required. */
-    private static final List<Map.Entry<String, String>> TOPIC_SETTINGS = List.of(
-            Map.entry(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT),
+    /** The settings of a new state topic that the cluster may refuse, starting with the most important. */
+    private static final List<Map.Entry<String, String>> OPTIONAL_SETTINGS = List.of(
             Map.entry(
                     TopicConfig.MIN_COMPACTION_LAG_MS_CONFIG,
                     String.valueOf(Duration.ofMinutes(10).toMillis())),
@@ -60,24 +62,37 @@ final class KafkaStateStore implements StateStore, AutoCloseable {
     private final TopicPartition partition;
 
     private final PollSizeLimiter pollSizeLimiter = new PollSizeLimiter();
-    private final Consumer<byte[], byte[]> consumer;
+    private final KafkaClients clients;
     private final Map<String, Entry> entries = new HashMap<>();
 
     /** The keys whose last record in the topic is not their winning record. */
     private final Set<String> keysToRewrite = new HashSet<>();
 
+    /** The entries that were read before the topic lost records, until the topic has them or later versions again. */
+    private final Map<String, Entry> entriesToRestore = new HashMap<>();
+
     private final LazyProducer producer;
+    private Consumer<byte[], byte[]> consumer;
+    private long connectedAt = System.nanoTime();
+    private boolean closed;
+
+    /** The offset after the last record that was applied, with that record's leader epoch. It is null at the topic's beginning. */
+    private @Nullable OffsetAndMetadata next;
 
     private KafkaStateStore(String topic, KafkaClients clients) {
         this.partition = new TopicPartition(topic, 0);
+        this.clients = clients;
         this.producer = new LazyProducer(clients, null, created -> {});
-        consumer = clients.standaloneConsumer(pollSizeLimiter);
-        consumer.assign(List.of(partition));
-        consumer.seekToBeginning(List.of(partition));
+        this.consumer = clients.standaloneConsumer(pollSizeLimiter);
+        seekToNext();
     }
 
     static KafkaStateStore open(String topic, KafkaTopics topics, KafkaClients clients) {
-        createIfMissing(topic, topics, TOPIC_SETTINGS);
+        topics.createIfMissing(new KafkaTopicCreator.Request(
+                topic,
+                Optional.of(1),
+                Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT),
+                OPTIONAL_SETTINGS));
         if (topics.hasDeletePolicy(topic)) {
             throw new UnusableEngineException("the topic " + topic
                     + " would delete the subscriptions' positions; set its cleanup.policy to compact");
@@ -87,6 +102,7 @@ final class KafkaStateStore implements StateStore, AutoCloseable {
 
     @Override
     public synchronized Map<String, Entry> read(String prefix) {
+        reconnectIfBrokerLeft();
         long end = requireNonNull(consumer.endOffsets(List.of(partition)).get(partition));
         restartIfPast(end);
         readUntil(end);
@@ -99,7 +115,10 @@ final class KafkaStateStore implements StateStore, AutoCloseable {
     public synchronized Set<String> write(Map<String, Entry> changes) {
         Map<String, Entry> claims = new HashMap<>();
         changes.forEach((key, entry) -> {
-            if (entry.version() >= version(key)) {
+            if (entry.version()
+                    >= Math.max(
+                            version(key),
+                            entriesToRestore.getOrDefault(key, Entry.ABSENT).version())) {
                 claims.put(key, entry.withNextVersion());
             }
         });
@@ -107,6 +126,7 @@ final class KafkaStateStore implements StateStore, AutoCloseable {
         if (keyByOffset.isEmpty()) {
             return Set.of();
         }
+        reconnectIfBrokerLeft();
         restartIfPast(Collections.min(keyByOffset.keySet()));
         keyByOffset.keySet().retainAll(readUntil(Collections.max(keyByOffset.keySet()) + 1));
         return Set.copyOf(keyByOffset.values());
@@ -114,26 +134,29 @@ final class KafkaStateStore implements StateStore, AutoCloseable {
 
     @Override
     public synchronized void close() {
+        closed = true;
         consumer.close(Duration.ZERO);
         producer.close(Duration.ZERO);
     }
 
-    /** Leaves out one setting after another while the cluster refuses them. MSK Serverless accepts only the first. */
-    private static void createIfMissing(String topic, KafkaTopics topics, List<Map.Entry<String, String>> settings) {
-        try {
-            topics.createIfMissing(new NewTopic(topic, Optional.of(1), Optional.empty())
-                    .configs(settings.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue))));
-        } catch (PolicyViolationException | InvalidConfigurationException | InvalidRequestException refused) {
-            int last = settings.size() - 1;
-            if (last == 0) {
-                throw refused;
-            }
-            LOG.info(
-                    "Kafka refused the topic {}, so Serai tries without {}: {}",
-                    topic,
-                    settings.get(last).getKey(),
-                    SafeText.of(refused));
-            createIfMissing(topic, topics, settings.subList(0, last));
+    /** Replaces a consumer that may depend on a broker which has {@linkplain KafkaBrokers left the cluster}. */
+    private void reconnectIfBrokerLeft() {
+        if (!closed && clients.brokers().hasOneLeftSince(connectedAt)) {
+            long now = System.nanoTime();
+            Consumer<byte[], byte[]> replaced = consumer;
+            consumer = clients.standaloneConsumer(pollSizeLimiter);
+            connectedAt = now;
+            seekToNext();
+            replaced.close(Duration.ZERO);
+        }
+    }
+
+    private void seekToNext() {
+        consumer.assign(List.of(partition));
+        if (next == null) {
+            consumer.seekToBeginning(List.of(partition));
+        } else {
+            consumer.seek(partition, next);
         }
     }
 
@@ -152,14 +175,28 @@ final class KafkaStateStore implements StateStore, AutoCloseable {
             }
             for (ConsumerRecord<byte[], byte[]> record : poll()) {
                 deadline = System.nanoTime() + Log.TIMEOUT.toNanos();
+                next = new OffsetAndMetadata(record.offset() + 1, record.leaderEpoch(), "");
                 if (apply(record)) {
                     winners.add(record.offset());
                 }
             }
+            reconnectIfBrokerLeft();
         }
         send(keysToRewrite.stream().collect(Collectors.toMap(key -> key, key -> requireNonNull(entries.get(key)))));
         keysToRewrite.clear();
+        restoreLostEntries();
         return winners;
+    }
+
+    private void restoreLostEntries() {
+        entriesToRestore.entrySet().removeIf(lost -> lost.getValue().version() <= version(lost.getKey()));
+        if (!entriesToRestore.isEmpty()) {
+            LOG.warn(
+                    "The topic {} has lost records, so Serai writes {} of its entries again",
+                    partition.topic(),
+                    entriesToRestore.size());
+            readUntil(Collections.max(send(entriesToRestore).keySet()) + 1);
+        }
     }
 
     private Iterable<ConsumerRecord<byte[], byte[]>> poll() {
@@ -183,9 +220,12 @@ final class KafkaStateStore implements StateStore, AutoCloseable {
     }
 
     private void restart() {
+        entries.forEach((key, entry) ->
+                entriesToRestore.merge(key, entry, BinaryOperator.maxBy(Comparator.comparingLong(Entry::version))));
         entries.clear();
         keysToRewrite.clear();
-        consumer.seekToBeginning(List.of(partition));
+        next = null;
+        seekToNext();
     }
 
     /** Applies a record to the entries, and returns whether the record won its version. */
@@ -193,6 +233,7 @@ final class KafkaStateStore implements StateStore, AutoCloseable {
         String key = new String(record.key(), UTF_8);
         if (record.value() == null) {
             entries.remove(key);
+            entriesToRestore.remove(key);
             keysToRewrite.remove(key);
             return false;
         }
@@ -222,6 +263,7 @@ final class KafkaStateStore implements StateStore, AutoCloseable {
     private Map<Long, String> send(Map<String, Entry> records) {
         Map<Long, String> keyByOffset = new HashMap<>();
         try {
+            producer.closeIfBrokerLeft();
             Map<String, Future<RecordMetadata>> sent = new HashMap<>();
             for (Map.Entry<String, Entry> record : records.entrySet()) {
                 byte[] key = record.getKey().getBytes(UTF_8);

@@ -15,8 +15,10 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.Metric;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +31,9 @@ final class KafkaWriter implements RecordWriter {
     /** The next group starts after this time even if the flush is unfinished, so a slow broker delays only its own records. */
     private static final long MAX_FLUSH_WAIT_NANOS = Duration.ofMillis(2).toNanos();
 
-    private final KafkaTopics topics;
+    private final KafkaBrokers brokers;
+    private final KafkaWritableTopics topics;
+    private final ObjLongConsumer<RecordMetadata> onAcknowledged;
     private final ExecutorService flusher = Threads.boundedPool("serai-flush-Kafka", 1);
     private final Appender appender = new Appender("Kafka", this::write);
     private final LazyProducer producer;
@@ -37,9 +41,12 @@ final class KafkaWriter implements RecordWriter {
     private volatile boolean sendFailed;
     private Future<?> flush = CompletableFuture.completedFuture(null);
 
-    KafkaWriter(KafkaClients clients, KafkaTopics topics) {
+    /** {@code onAcknowledged} gets each stored record, and the {@link System#nanoTime} at which it was sent. */
+    KafkaWriter(KafkaClients clients, ObjLongConsumer<RecordMetadata> onAcknowledged) {
         this.producer = new LazyProducer(clients, null, created -> connectionCount = connectionCountOf(created));
-        this.topics = topics;
+        this.brokers = clients.brokers();
+        this.topics = new KafkaWritableTopics(clients);
+        this.onAcknowledged = onAcknowledged;
     }
 
     @Override
@@ -55,13 +62,19 @@ final class KafkaWriter implements RecordWriter {
     }
 
     private void write(List<PendingAppend> group) {
+        producer.closeIfBrokerLeft();
         if (sendFailed || connectionCount == null || ((Number) connectionCount.metricValue()).intValue() == 0) {
             // Check the connection first. Once the producer has a record, a failure no longer proves that the record
             // was not stored.
-            topics.ping();
+            ping();
             sendFailed = false;
         }
-        group.forEach(this::send);
+        long sentAt = System.nanoTime();
+        for (PendingAppend append : group) {
+            if (topics.admit(append)) {
+                send(append, sentAt);
+            }
+        }
         // While a flush is in progress, the producer sends without lingering, so no second flush is needed.
         if (producer.isOpen() && flush.isDone()) {
             flush = flusher.submit(producer.get()::flush);
@@ -75,20 +88,20 @@ final class KafkaWriter implements RecordWriter {
         }
     }
 
-    private void send(PendingAppend append) {
-        if (append.failIfExpired("Kafka is not taking records")) {
-            return;
-        }
-        String topic = append.record().topic();
+    private void ping() {
         try {
-            topics.ensureWritable(topic);
+            brokers.fetchMembers();
         } catch (RuntimeException e) {
-            append.fail(KafkaRecords.toAppendException(e, AppendException.Kind.UNAVAILABLE));
-            return;
+            throw AppendException.unreachable("Kafka", e);
         }
+    }
+
+    private void send(PendingAppend append, long sentAt) {
+        String topic = append.record().topic();
         try {
             producer.get().send(KafkaRecords.toProducerRecord(append.record()), (metadata, failure) -> {
                 if (failure == null) {
+                    onAcknowledged.accept(metadata, sentAt);
                     append.succeed();
                 } else {
                     sendFailed = true;

@@ -11,10 +11,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A Kafka producer that is created on first use, and created again after it has been closed. Not thread-safe. */
 final class LazyProducer {
+    /** The time that the records in flight get when a producer is replaced. Records for healthy brokers need far less. */
+    private static final Duration REPLACEMENT_GRACE = Duration.ofSeconds(2);
+
     private final KafkaClients clients;
     private final @Nullable String transactionalId;
     private final Consumer<Producer<byte[], byte[]>> onCreated;
     private @Nullable Producer<byte[], byte[]> producer;
+    private long createdAt;
 
     LazyProducer(KafkaClients clients, @Nullable String transactionalId, Consumer<Producer<byte[], byte[]>> onCreated) {
         this.clients = clients;
@@ -24,6 +28,7 @@ final class LazyProducer {
 
     Producer<byte[], byte[]> get() {
         if (producer == null) {
+            createdAt = System.nanoTime();
             producer = clients.producer(transactionalId);
             onCreated.accept(producer);
         }
@@ -45,6 +50,13 @@ final class LazyProducer {
             result.get();
         }
         return result;
+    }
+
+    /** Closes a producer that may depend on a broker which has {@linkplain KafkaBrokers left the cluster}. */
+    void closeIfBrokerLeft() {
+        if (clients.brokers().hasOneLeftSince(createdAt)) {
+            close(REPLACEMENT_GRACE);
+        }
     }
 
     /** Closes the current producer, if there is one. It waits for at most {@code timeout} for the records in flight. */

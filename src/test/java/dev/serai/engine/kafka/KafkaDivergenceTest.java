@@ -83,7 +83,14 @@ class KafkaDivergenceTest {
                 subscriber.awaitRange("/running", 0, 40);
                 await().untilAsserted(() -> assertThat(fault(bus)).contains(running + "-0:10 "));
                 assertThat(subscriber.ids("/running")).doesNotHaveDuplicates();
-                await().ignoreExceptions().until(() -> other.state().get("key").version() == 10);
+                try (Log restarted =
+                        new KafkaAdapter().log("other", "main", kafka.engine(intact), new DefaultCamelContext())) {
+                    restarted.prepare();
+                    assertThat(restarted.state().get("key").version()).isEqualTo(10);
+                    await().ignoreExceptions()
+                            .until(() -> other.state().get("key").version() == 12
+                                    && restarted.state().get("key").version() == 12);
+                }
             }
         }
     }
@@ -112,6 +119,31 @@ class KafkaDivergenceTest {
             subscriber.awaitRange("/s", 1, 10);
             await().untilAsserted(() -> assertThat(fault(bus)).contains(topic + "-0:0 "));
         }
+    }
+
+    @Test
+    @SuppressWarnings("try")
+    void aFeedThatStartsAtTheEndSkipsNothingAfterARestartOrInARecreatedTopic() throws Exception {
+        KafkaServer kafka = KafkaServer.shared();
+        String topic = kafka.createLog(1);
+        write(kafka, topic, 100, 101);
+        String resources = Yamls.feed("uri: '" + kafka.uri(topic) + "&autoOffsetReset=latest&groupId=" + topic + "'")
+                + subscription("s", subscriber.url("/s"));
+        try (TestBus bus = TestBus.ready(folder, resources);
+                Admin admin = kafka.admin()) {
+            await().until(() -> !admin.listConsumerGroupOffsets(topic)
+                    .partitionsToOffsetAndMetadata()
+                    .get()
+                    .isEmpty());
+        }
+        write(kafka, topic, 0, 2);
+        try (TestBus bus = TestBus.ready(folder, resources)) {
+            subscriber.awaitRange("/s", 0, 2);
+            recreate(kafka, topic);
+            write(kafka, topic, 2, 8);
+            subscriber.awaitRange("/s", 0, 8);
+        }
+        assertThat(subscriber.ids("/s")).doesNotContain("100");
     }
 
     private TestBus start(KafkaServer kafka, String name, String... topics) throws Exception {
