@@ -21,6 +21,7 @@ import dev.serai.testing.Servers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.apache.kafka.clients.admin.Admin;
@@ -116,6 +117,8 @@ class KafkaLogTest extends LogContract {
     void recordsThatRetentionHasDeletedAreReported() throws Exception {
         append(0, 5);
         String partition = usedPartition();
+        // Finding the partition has left its records in the log's buffers.
+        log().checkHistories(Set.of(), Map.of());
         try (Admin admin = kafka.admin()) {
             admin.deleteRecords(Map.of(KafkaRecords.parsePartition(partition), RecordsToDelete.beforeOffset(3)))
                     .all()
