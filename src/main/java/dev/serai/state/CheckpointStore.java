@@ -233,12 +233,14 @@ public final class CheckpointStore {
             return true;
         }
         // A write that seemed to fail may have succeeded. Only a different epoch shows that
-        // the partition has a new owner.
+        // the partition has a new owner. A lower version shows that the engine has lost writes, and perhaps the serials
+        // that these positions belong to.
         Map<String, StateStore.Entry> entries = log.state().read(PREFIX);
         boolean owned = true;
         for (Map.Entry<String, Claim> failed : unsaved.entrySet()) {
             StateStore.Entry entry = entries.get(PREFIX + failed.getKey());
             if (entry != null
+                    && entry.version() >= failed.getValue().version
                     && Checkpoint.parse(failed.getKey(), entry).epoch()
                             == failed.getValue().checkpoint.epoch()) {
                 failed.getValue().version = entry.version();

@@ -42,9 +42,17 @@ public final class RedisAdapter implements BrokerAdapter {
         if (!uri.option("command").orElse("PUBLISH").equalsIgnoreCase("PUBLISH")) {
             throw new IllegalArgumentException("a subscriber publishes or adds to a stream; remove the option command");
         }
-        RedisConnections redis = new RedisConnections(uri.without("stream", "channels"), context);
+        Optional<String> minReplicas = uri.option("minReplicas");
+        if (minReplicas.isPresent() && (stream.isEmpty() || !minReplicas.get().matches("\\d{1,2}"))) {
+            throw new IllegalArgumentException("minReplicas must be a number below 100, and needs a stream");
+        }
+        RedisConnections redis = new RedisConnections(uri.without("stream", "channels", "minReplicas"), context);
+        RedisWriter writer = new RedisWriter(
+                redis,
+                stream.orElse(null),
+                new RedisReplicas(minReplicas.map(Integer::valueOf).orElse(null)));
         TopicTemplate topic = new TopicTemplate(stream.or(() -> channel).orElseThrow());
-        return new TopicProducer(Binding.KAFKA, topic, new RedisWriter(redis, stream.isPresent()), redis::close);
+        return new TopicProducer(Binding.KAFKA, topic, writer, redis::close);
     }
 
     @Override

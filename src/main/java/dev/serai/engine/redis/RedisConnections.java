@@ -5,14 +5,20 @@ import static java.util.Objects.requireNonNull;
 
 import dev.serai.config.model.EndpointUri;
 import dev.serai.engine.AppendException;
+import dev.serai.engine.Log;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.component.redis.RedisEndpoint;
 import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisClusterConnection;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.ReturnType;
@@ -28,12 +34,20 @@ final class RedisConnections implements AutoCloseable {
     /** The first line of a script that may write although the server has reached its {@code maxmemory}. */
     static final String ALLOW_OOM = "#!lua flags=allow-oom\n";
 
+    /** In a cluster, pub/sub uses the node that has this key, because only a command with a key shows that a node has been cut off. */
+    static final String PUB_SUB_KEY = "serai";
+
     private static final long MAX_WRITER_IDLE_NANOS = Duration.ofMillis(10).toNanos();
 
+    /** A socket's send buffer takes this much at once, even if the server has stopped reading. */
+    private static final int MAX_UNGUARDED_BYTES = 8 << 10;
+
     private final RedisEndpoint endpoint;
+    private final RedisClusterRouter router = new RedisClusterRouter();
     private final @Nullable Supplier<JedisConnectionFactory> factories;
     private @Nullable JedisConnectionFactory ownedFactory;
     private boolean closed;
+    private volatile @Nullable Boolean cluster;
 
     RedisConnections(EndpointUri uri, CamelContext context) {
         EndpointUri camelUri = RedisOptions.forCamel(uri);
@@ -71,11 +85,27 @@ final class RedisConnections implements AutoCloseable {
     /** Runs {@code work} on the server that has the key. */
     <T> T call(String key, Function<RedisConnection, T> work) {
         try (RedisConnection connection = factory().getConnection()) {
-            return RedisClusterRouter.route(connection, key, work);
+            return router.route(connection, key, work);
         }
     }
 
-    /** A script without keys can run on any node. */
+    /** Returns a connection to the server that has the key, for a subscription. The caller must close it. */
+    RedisConnection open(String key) {
+        return router.open(factory().getConnection(), key);
+    }
+
+    boolean isCluster() {
+        Boolean known = cluster;
+        if (known == null) {
+            try (RedisConnection connection = factory().getConnection()) {
+                known = connection instanceof RedisClusterConnection;
+            }
+            cluster = known;
+        }
+        return known;
+    }
+
+    /** A script without keys is not for a cluster. */
     private static String routingKey(List<String> keys) {
         return keys.isEmpty() ? "" : keys.get(0);
     }
@@ -88,8 +118,8 @@ final class RedisConnections implements AutoCloseable {
         private @Nullable RedisConnection writeConnection;
         private long lastWriteAt;
 
-        /** Runs the script, and throws unless that many replicas confirm its writes. */
-        void write(String script, List<String> keys, List<?> arguments, int replicas) {
+        /** Does what {@link #evalConfirmed} does. */
+        List<?> write(String script, List<String> keys, List<?> arguments) {
             if (System.nanoTime() - lastWriteAt > MAX_WRITER_IDLE_NANOS) {
                 close();
             }
@@ -100,11 +130,12 @@ final class RedisConnections implements AutoCloseable {
                 throw AppendException.unreachable("Redis", e);
             }
             try {
-                RedisClusterRouter.route(
+                List<?> reply = router.route(
                         writeConnection,
                         routingKey(keys),
-                        connection -> eval(connection, script, keys, arguments, replicas));
+                        connection -> eval(connection, script, keys, arguments, true));
                 lastWriteAt = System.nanoTime();
+                return reply;
             } catch (RuntimeException e) {
                 close();
                 throw e;
@@ -123,34 +154,57 @@ final class RedisConnections implements AutoCloseable {
     }
 
     /** Runs a script that returns an array. An argument that is not a byte array is sent as text. */
-    List<Object> eval(String script, List<String> keys, List<?> arguments) {
-        return eval(script, keys, arguments, 0);
+    List<?> eval(String script, List<String> keys, List<?> arguments) {
+        return call(routingKey(keys), connection -> eval(connection, script, keys, arguments, false));
     }
 
-    /** Runs a script, and throws unless that many replicas confirm its writes. */
-    List<Object> eval(String script, List<String> keys, List<?> arguments, int replicas) {
-        return call(routingKey(keys), connection -> eval(connection, script, keys, arguments, replicas));
+    /** Runs a {@linkplain RedisReplicas#counting counting} script, and returns its body's reply once the replicas have confirmed its writes. */
+    List<?> evalConfirmed(String script, List<String> keys, List<?> arguments) {
+        return call(routingKey(keys), connection -> eval(connection, script, keys, arguments, true));
     }
 
-    private static List<Object> eval(
-            RedisConnection connection, String script, List<String> keys, List<?> arguments, int replicas) {
+    private static List<?> eval(
+            RedisConnection connection, String script, List<String> keys, List<?> arguments, boolean confirmed) {
         byte[][] keysAndArguments = Stream.concat(keys.stream(), arguments.stream())
                 .map(RedisConnections::bytes)
                 .toArray(byte[][]::new);
+        CompletableFuture<Void> ended = new CompletableFuture<>();
+        // A socket's time-out covers only reads, so a write to a frozen server would block for ever.
+        if (Stream.of(keysAndArguments).mapToLong(argument -> argument.length).sum() > MAX_UNGUARDED_BYTES) {
+            ended.orTimeout(Log.TIMEOUT.toMillis(), TimeUnit.MILLISECONDS).exceptionally(overdue -> {
+                abort(connection);
+                return null;
+            });
+        }
         try {
-            List<Object> reply = requireNonNull(connection
+            List<?> reply = requireNonNull(connection
                     .scriptingCommands()
                     .eval(bytes(script), ReturnType.MULTI, keys.size(), keysAndArguments));
-            RedisReplicas.await(connection, replicas);
-            return reply;
+            if (!confirmed) {
+                return reply;
+            }
+            RedisReplicas.await(connection, (Long) reply.get(0));
+            return (List<?>) reply.get(1);
         } catch (RuntimeException e) {
             // After a failover, the old primary still passes the pool's test, although it is read-only or has lost its
             // replicas. Only a new connection reaches the new primary.
-            if ((replicas > 0 || hasErrorCode(e, "READONLY"))
-                    && connection.getNativeConnection() instanceof Jedis client) {
-                client.disconnect();
+            if (e instanceof RedisReplicas.UnconfirmedException || hasErrorCode(e, "READONLY")) {
+                abort(connection);
             }
             throw e;
+        } finally {
+            ended.complete(null);
+        }
+    }
+
+    /** Closes a connection's socket without blocking, which fails a call in progress. Any thread may call this. */
+    static void abort(RedisConnection connection) {
+        if (connection.getNativeConnection() instanceof Jedis client) {
+            try {
+                client.getConnection().forceDisconnect();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
         }
     }
 
@@ -171,6 +225,7 @@ final class RedisConnections implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
+        router.close();
         if (ownedFactory != null) {
             ownedFactory.destroy();
         }

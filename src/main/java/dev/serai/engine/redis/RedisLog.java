@@ -3,15 +3,21 @@ package dev.serai.engine.redis;
 import static java.util.Objects.requireNonNull;
 
 import dev.serai.config.model.EngineSpec;
+import dev.serai.engine.HistoryCheck;
+import dev.serai.engine.LostRecords;
 import dev.serai.engine.PartitionCount;
 import dev.serai.engine.PartitionedLog;
 import dev.serai.engine.Position;
+import dev.serai.engine.RecordBatch;
 import dev.serai.engine.StateStore;
 import dev.serai.engine.TrimmableLog;
 import dev.serai.json.SafeText;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -61,6 +67,36 @@ final class RedisLog extends PartitionedLog<RedisPartition> {
             risksLogged = true;
             logDurabilityRisks();
         }
+    }
+
+    @Override
+    public RecordBatch read(String partition, Position from, Position until, int maxRecords, int maxBytes) {
+        return partition(partition).read(from, until, maxRecords, maxBytes);
+    }
+
+    @Override
+    public Map<String, HistoryCheck> checkHistories(Set<String> partitions, Map<String, String> saved) {
+        return partitions.stream()
+                .collect(Collectors.toMap(name -> name, name -> partition(name).checkHistory(saved.get(name))));
+    }
+
+    /** Also counts the replicas, so that an idle stream's next write knows of those that have come or gone. */
+    @Override
+    public List<LostRecords> takeLosses() {
+        for (RedisPartition partition : partitions()) {
+            partition.stream.countReplicas();
+            partition.losses.check();
+        }
+        return partitions().stream()
+                .flatMap(partition -> partition.losses.take().stream())
+                .toList();
+    }
+
+    @Override
+    public List<String> replicationWarnings() {
+        return partitions().stream()
+                .flatMap(partition -> partition.replicationWarning().stream())
+                .toList();
     }
 
     @Override

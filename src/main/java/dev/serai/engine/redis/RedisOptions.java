@@ -68,8 +68,7 @@ final class RedisOptions {
             }
             var cluster = authenticated(new RedisClusterConfiguration(), uri);
             cluster.setClusterNodes(nodes(uri, 6379));
-            // With more attempts, Jedis sleeps between them for longer than a publish may take.
-            cluster.setMaxRedirects(2);
+
             return () -> new JedisConnectionFactory(cluster, client(uri));
         }
         if (!master.isEmpty()) {

@@ -3,12 +3,14 @@ package dev.serai.engine.redis;
 import static java.util.Objects.requireNonNull;
 
 import dev.serai.config.model.EngineSpec;
-import dev.serai.engine.AppendException;
 import dev.serai.engine.Appender;
+import dev.serai.engine.HistoryCheck;
 import dev.serai.engine.OutgoingRecord;
 import dev.serai.engine.PartitionReader;
 import dev.serai.engine.PendingAppend;
 import dev.serai.engine.Position;
+import dev.serai.engine.RangeReader;
+import dev.serai.engine.RecordBatch;
 import dev.serai.engine.StateStore;
 import dev.serai.engine.StreamPartition;
 import dev.serai.engine.TopicTemplate;
@@ -16,11 +18,14 @@ import dev.serai.event.Binding;
 import dev.serai.event.Event;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** One stream of a Redis log. It has its own writer thread and its own count of replicas, because in a cluster it has its own node. */
 final class RedisPartition implements StreamPartition {
     final RedisStream stream;
+    final RedisLossTracker losses;
 
     private final RedisConnections redis;
     private final EngineSpec spec;
@@ -33,8 +38,9 @@ final class RedisPartition implements StreamPartition {
         this.redis = redis;
         this.spec = spec;
         this.memory = memory;
-        this.stream = new RedisStream(redis, name);
-        this.replicas = new RedisReplicas(redis, stream.companionHash(), spec.minReplicas());
+        this.replicas = new RedisReplicas(spec.minReplicas());
+        this.stream = new RedisStream(redis, name, replicas);
+        this.losses = new RedisLossTracker(stream);
         this.session = redis.new WriteSession();
     }
 
@@ -70,17 +76,48 @@ final class RedisPartition implements StreamPartition {
 
     @Override
     public PartitionReader newReader() {
-        return new RedisStreamReader(redis, stream);
+        return new RedisStreamReader(stream, losses, Integer.MAX_VALUE, Integer.MAX_VALUE);
+    }
+
+    /** Keeps no records for the next read. Those past {@code until} may be unconfirmed, and a failover could discard them unnoticed. */
+    RecordBatch read(Position from, Position until, int maxRecords, int maxBytes) {
+        try (RangeReader reader = new RangeReader(() -> new RedisStreamReader(stream, losses, maxRecords, maxBytes))) {
+            return reader.read(name(), from, until, maxRecords, maxBytes);
+        }
+    }
+
+    /** Implements {@link Log#checkHistories}. */
+    HistoryCheck checkHistory(@Nullable String saved) {
+        stream.countReplicas();
+        RedisHistory history = saved == null ? RedisHistory.EMPTY : RedisHistory.parse(saved);
+        RedisStream.Slice slice = stream.compareWith(history.anchors());
+        boolean lost = slice.lostAnchors() > 0;
+        if (lost && stream.confirm(history.newest())) {
+            throw new IllegalStateException("the primary of the stream " + name() + " has just changed");
+        }
+        RedisHistory shared = history.withoutNewest(slice.lostAnchors());
+        Position sharedEnd = shared.anchors().isEmpty()
+                ? slice.start()
+                : shared.newest().end().max(slice.start());
+        return new HistoryCheck(shared.reaching(slice).format(), lost ? sharedEnd : Position.SEALED, lost);
+    }
+
+    Optional<String> replicationWarning() {
+        return replicas.warning(
+                name(),
+                redis.call(
+                        name(),
+                        connection -> requireNonNull(connection.serverCommands().info())));
     }
 
     /** Returns the state of a bus whose first partition this is. */
     StateStore stateOf(String bus) {
-        return new RedisStateStore(redis, stream.companionKey(bus + ":state"), replicas);
+        return stateIn(RedisStream.companionKey(bus + ":state", name()));
     }
 
     /** Returns the state that all buses share. */
     StateStore sharedState() {
-        return new RedisStateStore(redis, stream.companionHash(), replicas);
+        return stateIn(RedisStream.companionHash(name()));
     }
 
     @Override
@@ -89,21 +126,18 @@ final class RedisPartition implements StreamPartition {
         session.close();
     }
 
+    private StateStore stateIn(String hash) {
+        return new RedisStateStore(redis, hash, RedisStream.companionHash(name()), replicas);
+    }
+
     private void write(List<PendingAppend> group) {
-        int requiredReplicas;
+        List<byte[]> events = group.stream()
+                .flatMap(append -> append.records().stream())
+                .map(record -> requireNonNull(record.raw().body()))
+                .toList();
+        RedisAnchor previous = losses.lastAppended();
         try {
-            requiredReplicas = replicas.required();
-        } catch (RuntimeException e) {
-            throw AppendException.unreachable("Redis", e);
-        }
-        try {
-            stream.append(
-                    session,
-                    group.stream()
-                            .flatMap(append -> append.records().stream())
-                            .map(record -> requireNonNull(record.raw().body()))
-                            .toList(),
-                    requiredReplicas);
+            losses.onAppended(previous, stream.append(session, events, previous));
         } catch (RuntimeException e) {
             if (RedisConnections.hasErrorCode(e, "OOM")) {
                 memory.recordRefusal(stream);

@@ -5,83 +5,113 @@ import static java.util.Objects.requireNonNull;
 import dev.serai.engine.Log;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisClusterConnection;
 import org.springframework.data.redis.connection.RedisConnection;
 
 /**
- * Decides how many replicas must confirm an engine's writes, and waits for them. Thread-safe.
+ * Decides how many replicas must confirm a write, and waits for them.
  *
- * <p>In a planned failover the old primary takes writes for about ten more seconds, and to it the promoted replica looks
- * like one that has failed. The connected replicas are therefore not enough. Their number is kept in Redis, where a new
- * instance finds it too. It rises at once, falls only after a failover would have ended, and never falls below one.
+ * <p>By default every replica must, because Sentinel and a cluster may promote any of them. In a planned failover the old primary takes
+ * writes for about ten more seconds, and to it the promoted replica looks like one that has failed. The connected replicas are therefore
+ * not enough. Their number is kept in Redis, where a new instance finds it too. It rises with the first write that sees a replica, falls
+ * only after a failover would have ended, and never falls below one.
+ *
+ * @param configured the number that the user has set, or null to count the replicas
  */
-final class RedisReplicas {
-    private static final Duration WAIT_TIMEOUT = Log.TIMEOUT.dividedBy(5);
-    private static final long COUNT_INTERVAL_NANOS = Duration.ofSeconds(1).toNanos();
+record RedisReplicas(@Nullable Integer configured) {
+    /** Reports that too few replicas confirmed a write in time. */
+    static final class UnconfirmedException extends IllegalStateException {
+        private static final long serialVersionUID = 1;
 
-    /** A replica that is still loading its first copy has the offset 0. One that is frozen has a growing lag, in seconds. */
-    private static final String COUNT_SCRIPT = RedisConnections.ALLOW_OOM + """
-            local info, live = redis.pcall('INFO', 'replication'), 0
-            if type(info) ~= 'string' then
-              return redis.error_reply('ERR Serai cannot count the replicas; allow INFO, or set minReplicas on the Engine')
-            end
-            for lag in info:gmatch('state=online,offset=[1-9]%d*,lag=(%d+)') do
-              if tonumber(lag) < 5 then live = live + 1 end
-            end
-            local saved = redis.call('HMGET', KEYS[1], 'replicas', 'replicasMissingSince')
-            local known, since = tonumber(saved[1] or 0), tonumber(saved[2] or 0)
-            local required = known > 0 and math.max(1, live) or live
-            if required < known then
-              local now = tonumber(redis.call('TIME')[1])
-              if since == 0 then redis.call('HSET', KEYS[1], 'replicasMissingSince', now) end
-              if since == 0 or now - since < 15 then return {known} end
-            end
-            if since > 0 then redis.call('HDEL', KEYS[1], 'replicasMissingSince') end
-            if required ~= known then redis.call('HSET', KEYS[1], 'replicas', required) end
-            return {required}
-            """;
-
-    private final RedisConnections redis;
-    private final String hash;
-    private final @Nullable Integer configured;
-    private volatile int counted;
-    private volatile long countedAt = System.nanoTime() - COUNT_INTERVAL_NANOS;
-
-    RedisReplicas(RedisConnections redis, String hash, @Nullable Integer configured) {
-        this.redis = redis;
-        this.hash = hash;
-        this.configured = configured;
+        private UnconfirmedException(long confirmed, long required) {
+            super(
+                    confirmed + " of " + required
+                            + " Redis replicas confirmed the write; to accept fewer, set minReplicas on the Engine or in the subscriber's address");
+        }
     }
 
-    /** Returns how many replicas must confirm the next write. It asks Redis about once a second, and not for each write. */
-    int required() {
-        if (configured != null) {
-            return configured;
-        }
-        long now = System.nanoTime();
-        if (now - countedAt >= COUNT_INTERVAL_NANOS) {
-            counted = Math.toIntExact(
-                    (Long) redis.eval(COUNT_SCRIPT, List.of(hash), List.of()).get(0));
-            countedAt = now;
-        }
-        return counted;
+    static final RedisReplicas NONE = new RedisReplicas(0);
+
+    private static final Duration WAIT_TIMEOUT = Log.TIMEOUT.dividedBy(5);
+
+    /**
+     * Sets {@code required}, with the help of the hash that is the script's last key. A replica that is still loading its first copy has
+     * the offset 0, and one that is frozen has a growing lag, in seconds. A promoted server, whose former replication id is the saved
+     * one, does not wait for itself. The wait starts again whenever a replica leaves, because Sentinel moves them one at a time.
+     */
+    private static final String COUNT_SCRIPT = """
+            local required = 0
+            do
+              local info, hash, online = redis.pcall('INFO', 'replication'), KEYS[#KEYS], 0
+              if type(info) ~= 'string' then
+                return redis.error_reply('ERR Serai cannot count the replicas; allow INFO, or set minReplicas')
+              end
+              for lag in info:gmatch('state=online,offset=[1-9]%d*,lag=(%d+)') do
+                online = online + 1
+                if tonumber(lag) < 2 then required = required + 1 end
+              end
+              local saved = redis.call('HMGET', hash, 'replicas', 'replicasSeen', 'replicasMissingSince')
+              if saved[1] or required > 0 then
+                local known, since = tonumber(saved[1] or 0), 0
+                local seen = (info:match('master_replid:(%x+)') or '') .. ' ' .. online
+                if saved[2] and saved[2]:match('%x*') == info:match('master_replid2:(%x+)') then known = known - 1 end
+                required = math.max(1, required)
+                if required < known then
+                  local now = tonumber(redis.call('TIME')[1])
+                  since = seen == saved[2] and saved[3] ~= '0' and tonumber(saved[3]) or now
+                  if now - since < 12 then required = known else since = 0 end
+                end
+                if tostring(required) ~= saved[1] or seen ~= saved[2] or tostring(since) ~= saved[3] then
+                  redis.call('HSET', hash, 'replicas', required, 'replicasSeen', seen, 'replicasMissingSince', since)
+                end
+              end
+            end
+            """;
+
+    /** Returns a script whose reply has the number of replicas that must confirm it, and then the reply of {@code body}. */
+    String counting(String body) {
+        return (configured == null ? COUNT_SCRIPT : "local required = " + configured + "\n") + "local function run()\n"
+                + body + "\nend\nreturn {required, run()}";
+    }
+
+    /** Returns how many replicas must confirm a write now, and brings the number that is saved in the last key up to date. */
+    long count(RedisConnections redis, List<String> keys) {
+        return configured != null
+                ? configured
+                : (Long) redis.eval(RedisConnections.ALLOW_OOM + counting(""), keys, List.of())
+                        .get(0);
     }
 
     /** Throws unless that many replicas confirm, in time, everything that was written on this connection. */
-    static void await(RedisConnection connection, int required) {
+    static void await(RedisConnection connection, long required) {
         if (required == 0) {
             return;
         }
         if (connection instanceof RedisClusterConnection) {
             throw new IllegalStateException(
-                    "this connectionFactory cannot wait for the replicas of one cluster node; use cluster=true in its place, or set minReplicas: 0 on the Engine");
+                    "this connectionFactory cannot wait for the replicas of one cluster node; use cluster=true in its place, or set minReplicas to 0");
         }
         long confirmed = (Long) requireNonNull(connection.execute(
                 "WAIT", RedisConnections.bytes(required), RedisConnections.bytes(WAIT_TIMEOUT.toMillis())));
         if (confirmed < required) {
-            throw new IllegalStateException(confirmed + " of " + required
-                    + " Redis replicas confirmed the write; to accept fewer, set minReplicas on the Engine");
+            throw new UnconfirmedException(confirmed, required);
         }
+    }
+
+    /** Returns why a failover of a stream's primary, whose {@code INFO} this is, could lose what the primary has confirmed. */
+    Optional<String> warning(String stream, Properties info) {
+        int connected = Integer.parseInt(info.getProperty("connected_slaves", "0"));
+        if (configured != null && configured < connected) {
+            return Optional.of("The stream " + stream + " has " + connected
+                    + (connected == 1 ? " replica" : " replicas") + ", and minReplicas is " + configured
+                    + ", so a failover can lose acknowledged events. Remove minReplicas from the Engine.");
+        }
+        return connected == 0 && "1".equals(info.getProperty("cluster_enabled"))
+                ? Optional.of("The cluster node that has the stream " + stream
+                        + " has no replica. Give it two with CLUSTER REPLICATE.")
+                : Optional.empty();
     }
 }

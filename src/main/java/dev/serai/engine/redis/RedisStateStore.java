@@ -19,8 +19,7 @@ final class RedisStateStore implements StateStore {
             return found
             """;
 
-    /** Works on a full server too, because only a newer checkpoint lets Serai trim the stream. */
-    private static final String WRITE_SCRIPT = RedisConnections.ALLOW_OOM + """
+    private static final String WRITE_SCRIPT = """
             local written = {}
             for i = 1, #ARGV, 3 do
               if (redis.call('HGET', KEYS[1], ARGV[i]) or '0'):match('^%d+') == ARGV[i + 1] then
@@ -33,9 +32,11 @@ final class RedisStateStore implements StateStore {
 
     private final RedisConnections redis;
     private final String hash;
+    private final String replicasHash;
     private final RedisReplicas replicas;
 
-    RedisStateStore(RedisConnections redis, String hash, RedisReplicas replicas) {
+    RedisStateStore(RedisConnections redis, String hash, String replicasHash, RedisReplicas replicas) {
+        this.replicasHash = replicasHash;
         this.redis = redis;
         this.hash = hash;
         this.replicas = replicas;
@@ -61,12 +62,18 @@ final class RedisStateStore implements StateStore {
                 .orElse(Entry.ABSENT);
     }
 
+    /** Works on a full server too, because only a newer checkpoint lets Serai trim the stream. */
     @Override
     public Set<String> write(Map<String, Entry> entries) {
         List<Object> arguments = new ArrayList<>();
         entries.forEach((key, entry) -> Collections.addAll(
                 arguments, key, entry.version(), entry.withNextVersion().encode()));
-        return redis.eval(WRITE_SCRIPT, List.of(hash), arguments, replicas.required()).stream()
+        return redis
+                .evalConfirmed(
+                        RedisConnections.ALLOW_OOM + replicas.counting(WRITE_SCRIPT),
+                        List.of(hash, replicasHash),
+                        arguments)
+                .stream()
                 .map(RedisConnections::text)
                 .collect(Collectors.toSet());
     }

@@ -7,22 +7,30 @@ import dev.serai.engine.PositionGoneException;
 import dev.serai.engine.RecordBatch;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
-import org.springframework.data.redis.connection.stream.ReadOffset;
-import org.springframework.data.redis.connection.stream.StreamOffset;
-import org.springframework.data.redis.connection.stream.StreamReadOptions;
+import org.jspecify.annotations.Nullable;
 
-/** Reads a stream by entry id, outside any consumer group. */
+/**
+ * Reads a stream by entry id, outside any consumer group. A reader with a history fails when the stream diverges from it. It also returns
+ * only entries that the replicas have, because a failover could discard the others after a part of their batch has been delivered.
+ */
 final class RedisStreamReader implements PartitionReader {
-    private final RedisConnections redis;
+    private static final int MAX_RECORDS = 1024, MAX_BYTES = 1 << 20;
+
     private final RedisStream stream;
+    private final RedisLossTracker losses;
+    private final int maxRecords;
+    private final int maxBytes;
     private Position next = Position.of(0);
     private boolean atEnd;
     private long deletedCount;
+    private @Nullable RedisHistory history;
+    private RedisAnchor confirmed = RedisAnchor.ORIGIN;
 
-    RedisStreamReader(RedisConnections redis, RedisStream stream) {
-        this.redis = redis;
+    RedisStreamReader(RedisStream stream, RedisLossTracker losses, int maxRecords, int maxBytes) {
         this.stream = stream;
+        this.losses = losses;
+        this.maxRecords = Math.min(maxRecords, MAX_RECORDS);
+        this.maxBytes = Math.min(maxBytes, MAX_BYTES);
     }
 
     @Override
@@ -30,44 +38,59 @@ final class RedisStreamReader implements PartitionReader {
         next = from;
         atEnd = false;
         deletedCount = -1;
+        history = null;
+        confirmed = RedisAnchor.ORIGIN;
+    }
+
+    @Override
+    public void track(String savedHistory) {
+        history = RedisHistory.parse(savedHistory);
     }
 
     @Override
     public RecordBatch next(Duration wait) {
         if (atEnd) {
-            awaitEntry(wait);
+            stream.awaitEntry(next, wait);
         }
-        RedisStream.Slice slice = stream.read(next, 1024, 1 << 20);
+        RedisStream.Slice slice =
+                stream.read(next, maxRecords, maxBytes, history == null ? List.of() : List.of(history.newest()));
+        if (slice.lostAnchors() > 0 || slice.end().isBefore(next)) {
+            if (!confirmed.equals(RedisAnchor.ORIGIN)) {
+                losses.onMissed(confirmed);
+            }
+            throw new IllegalStateException("the stream " + stream.name() + " was truncated or replaced");
+        }
         if (next.isBefore(slice.start()) && slice.deletedCount() != deletedCount) {
             throw new PositionGoneException(slice.start());
         }
         deletedCount = slice.deletedCount();
-        if (slice.end().isBefore(next)) {
-            throw new IllegalStateException("the stream " + stream.name() + " was truncated or replaced");
-        }
         List<LogRecord> records = slice.records();
-        next = records.isEmpty()
+        Position after = records.isEmpty()
                 ? slice.end()
                 : RedisEntries.plus(records.get(records.size() - 1).position(), 1);
+        String changedHistory = null;
+        if (history != null && next.max(confirmed.end()).isBefore(after)) {
+            if (!isConfirmed(slice.tail())) {
+                return new RecordBatch(stream.name(), List.of(), next);
+            }
+            confirmed = slice.tail();
+            history = history.reaching(slice);
+            changedHistory = history.format();
+        }
+        next = after;
         atEnd = next.equals(slice.end());
-        return new RecordBatch(stream.name(), records, next);
+        return new RecordBatch(stream.name(), records, next, changedHistory);
     }
 
     @Override
     public void close() {}
 
-    /**
-     * Waits for a new entry, which the script then reads. A script cannot block, and XREAD cannot limit the bytes that it
-     * returns.
-     */
-    @SuppressWarnings("unchecked")
-    private void awaitEntry(Duration wait) {
-        var after = StreamOffset.create(
-                RedisConnections.bytes(stream.name()), ReadOffset.from(RedisEntries.id(RedisEntries.plus(next, -1))));
-        redis.call(
-                stream.name(),
-                connection -> Optional.ofNullable(connection
-                        .streamCommands()
-                        .xRead(StreamReadOptions.empty().count(1).block(wait), after)));
+    /** A missing replica does not fail the reader, because that would stop the other partitions too. */
+    private boolean isConfirmed(RedisAnchor tail) {
+        try {
+            return !stream.isReplicated() || stream.confirm(tail);
+        } catch (RedisReplicas.UnconfirmedException notYet) {
+            return false;
+        }
     }
 }

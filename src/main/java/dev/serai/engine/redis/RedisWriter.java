@@ -2,27 +2,48 @@ package dev.serai.engine.redis;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.serai.concurrent.Threads;
 import dev.serai.engine.Appender;
 import dev.serai.engine.OutgoingRecord;
 import dev.serai.engine.PendingAppend;
 import dev.serai.engine.RecordWriter;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Writes a subscription's records to Redis: it either publishes them to channels or adds them to streams. */
 final class RedisWriter implements RecordWriter {
-    private static final String PUBLISH_SCRIPT =
-            "for i = 1, #ARGV, 2 do redis.call('PUBLISH', ARGV[i], ARGV[i + 1]) end return {}";
+    private static final String PUBLISH_SCRIPT = RedisReplicas.NONE.counting(
+            "for i = 1, #ARGV, 2 do redis.call('PUBLISH', ARGV[i], ARGV[i + 1]) end return {}");
 
+    private static final Logger LOG = LoggerFactory.getLogger(RedisWriter.class);
+    private static final int COUNT_INTERVAL_SECONDS = 2;
+
+    private final RedisConnections redis;
+    private final @Nullable String streamTemplate;
+    private final RedisReplicas replicas;
+    private final String addScript;
     private final RedisConnections.WriteSession session;
     private final Appender appender;
+    private volatile @Nullable ScheduledExecutorService replicaCounter;
 
-    RedisWriter(RedisConnections redis, boolean toStreams) {
+    /** {@code streamTemplate} is the address's {@code stream}, or null to publish. */
+    RedisWriter(RedisConnections redis, @Nullable String streamTemplate, RedisReplicas replicas) {
+        this.redis = redis;
+        this.streamTemplate = streamTemplate;
+        this.replicas = replicas;
+        this.addScript = replicas.counting(RedisStream.ADD_SCRIPT + "return {required}");
         this.session = redis.new WriteSession();
-        this.appender = new Appender("Redis", toStreams ? this::addToStreams : this::publishToChannels);
+        this.appender = new Appender("Redis", streamTemplate != null ? this::addToStreams : this::publishToChannels);
     }
 
     @Override
@@ -34,13 +55,14 @@ final class RedisWriter implements RecordWriter {
     public void close() {
         appender.close();
         session.close();
+        Optional.ofNullable(replicaCounter).ifPresent(ScheduledExecutorService::shutdown);
     }
 
     private void publishToChannels(List<PendingAppend> group) {
         write(
                 group,
                 PUBLISH_SCRIPT,
-                List.of(),
+                redis.isCluster() ? List.of(RedisConnections.PUB_SUB_KEY) : List.of(),
                 group.stream()
                         .flatMap(append -> Stream.of(append.record().topic(), body(append)))
                         .toList());
@@ -49,16 +71,49 @@ final class RedisWriter implements RecordWriter {
     private void addToStreams(List<PendingAppend> group) {
         group.stream()
                 .collect(Collectors.groupingBy(append -> append.record().topic()))
-                .forEach((stream, appends) -> write(
-                        appends,
-                        RedisStream.ADD_SCRIPT,
-                        List.of(stream),
-                        appends.stream().map(RedisWriter::body).toList()));
+                .forEach((stream, appends) -> {
+                    List<String> keys = keysOf(stream);
+                    List<?> reply = write(
+                            appends,
+                            addScript,
+                            keys,
+                            appends.stream().map(RedisWriter::body).toList());
+                    if (replicaCounter == null && replicas.configured() == null && (Long) reply.get(0) > 0) {
+                        startCountingReplicas(keys);
+                    }
+                });
     }
 
-    private void write(List<PendingAppend> appends, String script, List<String> keys, List<?> arguments) {
-        session.write(script, keys, arguments, 0);
+    /** Without this, a replica that joins and is promoted while the subscriber is idle would not be waited for. */
+    private void startCountingReplicas(List<String> keys) {
+        ScheduledExecutorService timer =
+                Executors.newSingleThreadScheduledExecutor(Threads.named("serai-redis-replicas"));
+        replicaCounter = timer;
+        timer.scheduleWithFixedDelay(
+                () -> {
+                    try {
+                        replicas.count(redis, keys);
+                    } catch (RuntimeException e) {
+                        LOG.debug("The replicas cannot be counted now", e);
+                    }
+                },
+                COUNT_INTERVAL_SECONDS,
+                COUNT_INTERVAL_SECONDS,
+                TimeUnit.SECONDS);
+    }
+
+    /** The streams on one server share their count of replicas, so that the first write to a stream waits for a missing replica too. */
+    private List<String> keysOf(String stream) {
+        return replicas.configured() != null
+                ? List.of(stream)
+                : List.of(
+                        stream, RedisStream.companionHash(redis.isCluster() ? stream : requireNonNull(streamTemplate)));
+    }
+
+    private List<?> write(List<PendingAppend> appends, String script, List<String> keys, List<?> arguments) {
+        List<?> reply = session.write(script, keys, arguments);
         appends.forEach(PendingAppend::succeed);
+        return reply;
     }
 
     private static byte[] body(PendingAppend append) {

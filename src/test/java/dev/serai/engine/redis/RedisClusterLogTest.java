@@ -98,18 +98,42 @@ class RedisClusterLogTest extends RedisPartitionsTest {
         cluster.awaitInSync(stream);
     }
 
+    /** The stream shares its slot with the key by which pub/sub chooses its node. */
     @Test
-    void aSubscriberAndAFeedUseTheCluster(@TempDir Path folder) throws Exception {
-        String channel = cluster.uri() + "&channels=" + stream;
+    void anEngineASubscriberAndAFeedLeaveTheOnlyListedNodeWhenItIsIsolated(@TempDir Path folder) throws Exception {
+        String name = "{serai}" + stream;
+        RedisNode isolated = cluster.leader(name);
+        EngineSpec spec = specAt(isolated, name, "cluster=true");
+        String channel = spec.uri().text() + "&channels=" + stream;
         try (RecordingSubscriber subscriber = new RecordingSubscriber();
+                Log log = open("bus", spec);
                 TestBus reader = TestBus.ready(
                         folder.resolve("reader"),
                         Yamls.feed("uri: '" + channel + "'") + Yamls.subscription("s", subscriber.url("/s")));
                 TestBus writer = TestBus.ready(
-                        folder.resolve("writer"), Yamls.engine(cluster, stream) + Yamls.subscription("s", channel))) {
+                        folder.resolve("writer"), Yamls.subscription("s", channel, "", Yamls.QUICK_RETRIES))) {
+            log.prepare();
+            log.append(List.of(event(0, "k"))).join();
             writer.publish(Events.keyed(0, "k"));
             subscriber.awaitRange("/s", 0, 1);
-            assertThat(reader.deadLetters()).isEmpty();
+
+            isolated.isolate();
+            try {
+                await().ignoreExceptions()
+                        .untilAsserted(() -> log.append(List.of(event(1, "k"))).join());
+                assertThat(ids(readAll(log, log.starts()))).startsWith(0, 1).containsOnly(0, 1);
+                await().until(() ->
+                        cluster.leader(name).call(client -> client.publish(stream, Events.keyed(1, "k"))) == 1);
+                await().until(() -> {
+                    writer.publish(Events.keyed(2, "k"));
+                    return subscriber.ids("/s").contains("2");
+                });
+                assertThat(reader.deadLetters()).isEmpty();
+                assertThat(log.takeLosses()).isEmpty();
+            } finally {
+                isolated.reconnect();
+                cluster.awaitInSync(name);
+            }
         }
     }
 

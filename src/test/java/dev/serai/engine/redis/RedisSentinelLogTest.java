@@ -76,6 +76,33 @@ class RedisSentinelLogTest extends LogContract {
         }
     }
 
+    /** With {@code minReplicas: 1}, the bus does not wait for the isolated replica. Its leases and checkpoints go back in time too. */
+    @Test
+    void anUncleanElectionIsReportedAndDeliveryGoesOn(@TempDir Path folder) throws Exception {
+        String name = sentinel.createLog(1);
+        try (RecordingSubscriber subscriber = new RecordingSubscriber();
+                TestBus bus = TestBus.ready(
+                        folder,
+                        Yamls.resource("Engine", "main", sentinel.spec(name) + ", minReplicas: 1")
+                                + Yamls.subscription("s", subscriber.url("/s")))) {
+            bus.publish(Events.keyed(0, "k"));
+            subscriber.awaitRange("/s", 0, 1);
+
+            sentinel.electUncleanly(name, () -> {
+                bus.publish(Events.keyed(1, "k"));
+                subscriber.awaitRange("/s", 0, 2);
+            });
+
+            assertThat(sentinel.texts(name)).hasSize(1);
+            await().until(() -> bus.post(Events.keyed(2, "k")).statusCode() == 202);
+            await().until(() -> subscriber.ids("/s").contains("2"));
+            await().untilAsserted(() -> assertThat(bus.get("/api/resources/v1/engines/main")
+                            .at("/status/faults")
+                            .toString())
+                    .contains("events-lost", "weak-replication", "2 replicas, and minReplicas is 1"));
+        }
+    }
+
     @Test
     void appendsAndStateFollowAFailover() {
         append(0, 1);
