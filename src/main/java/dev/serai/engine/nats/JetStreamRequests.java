@@ -23,7 +23,7 @@ import java.util.function.Supplier;
  * or that it assigns to a failed server. So a request is repeated while its earlier copies stay open, and the first usable answer wins.
  */
 final class JetStreamRequests {
-    static final Duration REPEAT_INTERVAL = Duration.ofMillis(500);
+    static final long MAX_REPEAT_NANOS = Duration.ofMillis(500).toNanos();
 
     private JetStreamRequests() {}
 
@@ -31,20 +31,27 @@ final class JetStreamRequests {
         return new NatsMessage("$JS.API." + operation, null, body);
     }
 
-    /** Returns the first answer that is usable or that is a definite error. It waits for at most {@link NatsConnection#TIMEOUT}. */
+    /**
+     * Returns the first answer that is usable or that is a definite error. It waits for at most {@link NatsConnection#TIMEOUT}.
+     *
+     * @param firstRepeatNanos the time until the first repeat. It doubles with each repeat, up to {@link #MAX_REPEAT_NANOS}
+     */
     static <T extends ApiResponse<T>> T send(
             NatsConnection nats,
             String stream,
             Supplier<Message> request,
             Function<Message, T> parser,
-            Predicate<T> usable)
+            Predicate<T> usable,
+            long firstRepeatNanos)
             throws IOException, InterruptedException, TimeoutException {
         BlockingQueue<CompletableFuture<Message>> completed = new LinkedBlockingQueue<>();
         long startedAt = System.nanoTime();
+        long interval = Math.min(firstRepeatNanos, MAX_REPEAT_NANOS);
         do {
             CompletableFuture<Message> sent = nats.connection().request(request.get());
             sent.whenComplete((reply, failure) -> completed.add(sent));
-            long repeatAt = System.nanoTime() + REPEAT_INTERVAL.toNanos();
+            long repeatAt = System.nanoTime() + interval;
+            interval = Math.min(2 * interval, MAX_REPEAT_NANOS);
             CompletableFuture<Message> next;
             while ((next = completed.poll(repeatAt - System.nanoTime(), TimeUnit.NANOSECONDS)) != null) {
                 Optional<T> answer = reply(next)

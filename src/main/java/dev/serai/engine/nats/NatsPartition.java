@@ -34,6 +34,7 @@ final class NatsPartition implements StreamPartition {
     private final EngineSpec.Format format;
     private final @Nullable TopicTemplate target;
     private final NatsWriter writer;
+    private final EphemeralConsumers consumers;
     private final AckTracker acks = new AckTracker();
 
     /** The history that this instance has read. It may be later than the saved one, if the state was lost together with messages. */
@@ -46,6 +47,7 @@ final class NatsPartition implements StreamPartition {
     NatsPartition(NatsConnection nats, EngineSpec spec, int index) {
         this.nats = nats;
         this.index = index;
+        this.consumers = new EphemeralConsumers(nats);
         this.format = spec.format();
         // The partition's token comes first, because a stream's subjects may end in a wildcard and must not overlap
         // another's.
@@ -105,7 +107,7 @@ final class NatsPartition implements StreamPartition {
 
     @Override
     public PartitionReader newReader() {
-        return new NatsStreamReader(nats, leader(), subjects, lastRead::set);
+        return new NatsStreamReader(nats, leader(), consumers, subjects, lastRead::set);
     }
 
     /** Implements {@link dev.serai.engine.Log#checkHistories} for this stream. */

@@ -32,6 +32,9 @@ import org.jspecify.annotations.Nullable;
  * consumer outlives a loss of messages, so the reader checks the stream's history only for a new consumer, and when it is idle.
  */
 final class NatsStreamReader implements PartitionReader {
+    /** Pulls start small and then double, because a catch-up read often wants only a few messages before it seeks again. */
+    private static final int MIN_MESSAGES_PER_PULL = 32;
+
     private static final int MAX_MESSAGES_PER_PULL = 1024;
     private static final Duration PULL_EXPIRY = Duration.ofSeconds(1);
     private static final Duration PENDING_MESSAGE_WAIT = Duration.ofMillis(1);
@@ -41,6 +44,7 @@ final class NatsStreamReader implements PartitionReader {
 
     private final NatsConnection nats;
     private final StreamLeader leader;
+    private final EphemeralConsumers consumers;
     private final String stream;
     private final Subjects subjects;
     private final Consumer<StreamHistory> onHistory;
@@ -52,6 +56,7 @@ final class NatsStreamReader implements PartitionReader {
     private String partition = "";
     private long next;
     private long consumerSequence;
+    private int pullSize;
     private int remainingInPull;
     private long lastActivityAt;
     private boolean checkedThisPull;
@@ -60,9 +65,15 @@ final class NatsStreamReader implements PartitionReader {
     private long overdueSequence;
 
     /** {@code onHistory} gets the history of each batch. */
-    NatsStreamReader(NatsConnection nats, StreamLeader leader, Subjects subjects, Consumer<StreamHistory> onHistory) {
+    NatsStreamReader(
+            NatsConnection nats,
+            StreamLeader leader,
+            EphemeralConsumers consumers,
+            Subjects subjects,
+            Consumer<StreamHistory> onHistory) {
         this.nats = nats;
         this.leader = leader;
+        this.consumers = consumers;
         this.stream = leader.stream();
         this.subjects = subjects;
         this.onHistory = onHistory;
@@ -122,7 +133,7 @@ final class NatsStreamReader implements PartitionReader {
         try {
             if (subscription != null) {
                 subscription.unsubscribe();
-                NatsStreams.deleteConsumer(requireNonNull(subscribedConnection), stream, consumer);
+                EphemeralConsumers.delete(requireNonNull(subscribedConnection), stream, consumer);
             }
         } catch (IllegalStateException disconnected) {
             // The server deletes an inactive consumer by itself.
@@ -164,14 +175,15 @@ final class NatsStreamReader implements PartitionReader {
 
     private Subscription subscribe(Connection connection)
             throws IOException, JetStreamApiException, InterruptedException, TimeoutException {
-        ConsumerInfo created = NatsStreams.createConsumer(
-                nats, stream, next, subjects.filters().size() == 1 ? subjects.filter() : null);
+        ConsumerInfo created =
+                consumers.create(stream, next, subjects.filters().size() == 1 ? subjects.filter() : null);
         consumer = created.getName();
         consumerServer = StreamLeader.serverName(created.getClusterInfo());
         Subscription subscription = connection.subscribe(connection.createInbox());
         subscribedConnection = connection;
         inbox = subscription;
         consumerSequence = 0;
+        pullSize = MIN_MESSAGES_PER_PULL;
         pull(connection, subscription);
         return subscription;
     }
@@ -182,12 +194,13 @@ final class NatsStreamReader implements PartitionReader {
         connection.publish(
                 "$JS.API.CONSUMER.MSG.NEXT." + stream + "." + consumer,
                 subscription.getSubject(),
-                PullRequestOptions.builder(MAX_MESSAGES_PER_PULL)
+                PullRequestOptions.builder(pullSize)
                         .maxBytes(maxBytes)
                         .expiresIn(PULL_EXPIRY)
                         .build()
                         .serialize());
-        remainingInPull = MAX_MESSAGES_PER_PULL;
+        remainingInPull = pullSize;
+        pullSize = Math.min(2 * pullSize, MAX_MESSAGES_PER_PULL);
         lastActivityAt = System.nanoTime();
         checkedThisPull = false;
     }

@@ -4,29 +4,19 @@ import dev.serai.engine.UnusableEngineException;
 import io.nats.client.Connection;
 import io.nats.client.JetStreamApiException;
 import io.nats.client.JetStreamManagement;
-import io.nats.client.Message;
-import io.nats.client.NUID;
-import io.nats.client.api.AckPolicy;
-import io.nats.client.api.ConsumerConfiguration;
-import io.nats.client.api.ConsumerCreateRequest;
-import io.nats.client.api.ConsumerInfo;
-import io.nats.client.api.DeliverPolicy;
 import io.nats.client.api.DiscardPolicy;
 import io.nats.client.api.RetentionPolicy;
 import io.nats.client.api.StorageType;
 import io.nats.client.api.StreamConfiguration;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.TimeoutException;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Finds, creates and validates an engine's stream, and manages the ephemeral consumers on it. */
+/** Finds, creates and validates an engine's stream. */
 final class NatsStreams {
     /**
      * The settings for a stream that is missing.
@@ -117,48 +107,6 @@ final class NatsStreams {
                     + "; declare one for each, with spec.stream");
         }
         return names.stream().findFirst();
-    }
-
-    /**
-     * Creates an ephemeral consumer, which the server deletes once it is inactive. A cluster places it on a random replica, which may be
-     * down. So each repeated request names another consumer, and all but the first to answer are deleted.
-     */
-    static ConsumerInfo createConsumer(NatsConnection nats, String stream, long from, @Nullable String filter)
-            throws IOException, JetStreamApiException, InterruptedException, TimeoutException {
-        List<String> unused = new ArrayList<>();
-        Supplier<Message> request = () -> {
-            String name = NUID.nextGlobal();
-            unused.add(name);
-            ConsumerConfiguration consumer = ConsumerConfiguration.builder()
-                    .name(name)
-                    .deliverPolicy(DeliverPolicy.ByStartSequence)
-                    .startSequence(from)
-                    .filterSubject(filter)
-                    .ackPolicy(AckPolicy.None)
-                    .memStorage(true)
-                    .numReplicas(1)
-                    .inactiveThreshold(Duration.ofSeconds(30))
-                    .build();
-            return JetStreamRequests.request(
-                    "CONSUMER.CREATE." + stream + "." + name
-                            + (filter == null || filter.equals(">") ? "" : "." + filter),
-                    new ConsumerCreateRequest(stream, consumer).serialize());
-        };
-        try {
-            ConsumerInfo created = JetStreamRequests.send(nats, stream, request, ConsumerInfo::new, any -> true)
-                    .throwOnHasError();
-            unused.remove(created.getName());
-            return created;
-        } finally {
-            for (String name : unused) {
-                deleteConsumer(nats.connection(), stream, name);
-            }
-        }
-    }
-
-    /** Asks the server to delete a consumer. It does not wait for the reply, because an inactive consumer expires anyway. */
-    static void deleteConsumer(Connection connection, String stream, String consumer) {
-        connection.request("$JS.API.CONSUMER.DELETE." + stream + "." + consumer, null);
     }
 
     private static StreamConfiguration create(Connection connection, String name, Subjects subjects, Defaults defaults)

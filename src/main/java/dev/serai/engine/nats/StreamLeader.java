@@ -85,8 +85,13 @@ final class StreamLeader {
     /** The answer does not name its server, so it may come from a leader that has just been replaced. */
     Optional<StoredMessage> message(MessageGetRequest request) {
         return nats.call(connection -> {
-            StoredMessage found =
-                    JetStreamRequests.send(nats, stream, () -> getRequest(request), StoredMessage::new, any -> true);
+            StoredMessage found = JetStreamRequests.send(
+                    nats,
+                    stream,
+                    () -> getRequest(request),
+                    StoredMessage::new,
+                    any -> true,
+                    JetStreamRequests.MAX_REPEAT_NANOS);
             return found.getApiErrorCode() == NO_MESSAGE_FOUND_CODE
                     ? Optional.empty()
                     : Optional.of(found.throwOnHasError());
@@ -150,7 +155,7 @@ final class StreamLeader {
                                 .request(getRequest(MessageGetRequest.lastForSubject(subject)))
                                 .thenApply(reply ->
                                         Optional.of(new StoredMessage(reply)).filter(found -> !found.hasError()))
-                                .orTimeout(JetStreamRequests.REPEAT_INTERVAL.toNanos(), TimeUnit.NANOSECONDS)
+                                .orTimeout(JetStreamRequests.MAX_REPEAT_NANOS, TimeUnit.NANOSECONDS)
                                 .exceptionally(unanswered -> Optional.empty())));
             }
             replies.forEach((subject, reply) -> reply.join()
@@ -170,7 +175,8 @@ final class StreamLeader {
                         stream,
                         () -> JetStreamRequests.request("STREAM.INFO." + stream, options),
                         StreamInfo::new,
-                        StreamLeader::isFromLeader)
+                        StreamLeader::isFromLeader,
+                        JetStreamRequests.MAX_REPEAT_NANOS)
                 .throwOnHasError());
         nats.health.succeeded();
         return info;
