@@ -105,7 +105,9 @@ record ResourceReporter(AdminContext bus, String kind) {
     }
 
     private ResourceStatus deadLetterQueueStatus() {
-        return new ResourceStatus.DeadLetterQueue(bus.healthSnapshot().deadLetterQueue());
+        return new ResourceStatus.DeadLetterQueue(
+                bus.healthSnapshot().deadLetterQueue(),
+                bus.deadLetters().renewal().orElse(null));
     }
 
     private ResourceReport.Declared undeclared(

@@ -1,6 +1,7 @@
 package dev.serai.admin;
 
 import dev.serai.admission.HealthChecker;
+import dev.serai.deadletter.RenewalStatus;
 import dev.serai.health.Health;
 import dev.serai.state.LossLog;
 import dev.serai.state.SubscriptionFault;
@@ -36,7 +37,8 @@ public sealed interface ResourceStatus {
 
     record Feed(Health health) implements ResourceStatus {}
 
-    record DeadLetterQueue(Health health) implements ResourceStatus {}
+    /** {@code renewal} is null if the queue's dead letters never expire. */
+    record DeadLetterQueue(Health health, @Nullable RenewalStatus renewal) implements ResourceStatus {}
 
     record Gateway(HealthChecker.@Nullable Status health) implements ResourceStatus {}
 

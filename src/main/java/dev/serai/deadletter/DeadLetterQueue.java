@@ -3,6 +3,7 @@ package dev.serai.deadletter;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -114,6 +115,10 @@ public interface DeadLetterQueue extends AutoCloseable {
 
     /** Counts the dead letters without reading or hiding any. Blocks. */
     Backlog backlog();
+    /** Returns the state of the renewal, or empty if this queue's dead letters never expire. Does not block. */
+    default Optional<RenewalStatus> renewal() {
+        return Optional.empty();
+    }
 
     @Override
     default void close() {}

@@ -11,6 +11,7 @@ import dev.serai.admin.SubscriptionLag;
 import dev.serai.admin.SubscriptionReport;
 import dev.serai.concurrent.TimedQuery;
 import dev.serai.deadletter.DeadLetterQueue;
+import dev.serai.deadletter.RenewalStatus;
 import dev.serai.delivery.DeliveryLimits;
 import dev.serai.delivery.DeliveryStatistics;
 import dev.serai.event.Event;
@@ -151,6 +152,12 @@ public final class BusMetrics {
                         "Records in engines that were dead-lettered without a subscription",
                         List.of(await(bus.delivery().malformedStatus())),
                         status -> sample(Tags.empty(), status.counts().getOrDefault(Outcome.DEAD_LETTERED, 0L))),
+                gauge(
+                        "dead.letter.renewal.failing",
+                        "1 while dead letters in SQS cannot be stored again, and so may expire",
+                        bus.deadLetters().renewal().filter(renewal -> !renewal.equals(RenewalStatus.UNKNOWN)).stream()
+                                .toList(),
+                        renewal -> flag(Tags.empty(), renewal.failure() != null)),
                 gauge(
                         "dead.letters.waiting",
                         "The dead letters of all namespaces that are in the queue",

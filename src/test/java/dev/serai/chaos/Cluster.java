@@ -4,11 +4,15 @@ import dev.serai.testing.Broker;
 import dev.serai.testing.BrokerCluster;
 import dev.serai.testing.ChildProcess;
 import dev.serai.testing.Events;
+import dev.serai.testing.KafkaCluster;
 import dev.serai.testing.KafkaServer;
 import dev.serai.testing.KinesisServer;
+import dev.serai.testing.NatsCluster;
 import dev.serai.testing.NatsServer;
 import dev.serai.testing.PostgresServer;
 import dev.serai.testing.Publishers;
+import dev.serai.testing.RedisCluster;
+import dev.serai.testing.RedisSentinel;
 import dev.serai.testing.RedisServer;
 import dev.serai.testing.Servers;
 import dev.serai.testing.SqsServer;
@@ -34,7 +38,16 @@ import java.util.stream.Stream;
  * shared SQS and PostgreSQL servers.
  */
 final class Cluster implements AutoCloseable {
-    static final List<String> ENGINES = List.of("local", "kafka", "nats", "redis", "kinesis");
+    static final List<String> ENGINES = List.of(
+            "local",
+            "kafka",
+            "kafka-cluster",
+            "nats",
+            "nats-cluster",
+            "redis",
+            "redis-sentinel",
+            "redis-cluster",
+            "kinesis");
 
     private static final Pattern PORT = Pattern.compile("(?<=127\\.0\\.0\\.1:)\\d+");
 
@@ -111,13 +124,17 @@ final class Cluster implements AutoCloseable {
         Optional.ofNullable(broker).ifPresent(Broker::close);
     }
 
-    private Broker startBroker(String engine, Path folder) {
+    private Broker startBroker(String engine, Path folder) throws IOException {
         int port = ChildProcess.freePort();
         return switch (engine) {
             case "local" -> null;
             case "kafka" -> new KafkaServer(folder, port, startProxy(port));
+            case "kafka-cluster" -> new KafkaCluster(folder);
             case "nats" -> new NatsServer(folder, port, "-js");
+            case "nats-cluster" -> new NatsCluster(folder);
             case "redis" -> new RedisServer(folder, port);
+            case "redis-sentinel" -> new RedisSentinel(folder);
+            case "redis-cluster" -> new RedisCluster(folder);
             case "kinesis" -> new KinesisServer(folder, port, ChildProcess.freePort());
             default -> throw new IllegalArgumentException("the engines are " + ENGINES);
         };

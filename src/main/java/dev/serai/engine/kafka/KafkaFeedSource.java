@@ -7,15 +7,21 @@ import dev.serai.engine.FeedSource;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
+import org.apache.camel.Processor;
+import org.apache.camel.component.kafka.DefaultKafkaClientFactory;
+import org.apache.camel.component.kafka.KafkaConfiguration;
 import org.apache.camel.component.kafka.KafkaConstants;
 import org.apache.camel.component.kafka.KafkaConsumer;
+import org.apache.camel.component.kafka.KafkaEndpoint;
 import org.apache.camel.component.kafka.TaskHealthState;
 import org.apache.camel.component.kafka.consumer.DefaultKafkaManualCommit;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Headers;
 
@@ -25,23 +31,41 @@ final class KafkaFeedSource extends FeedSource {
     private final String headersHeader = headerName("HEADERS");
     private final String commitHeader = headerName("MANUAL_COMMIT");
 
-    private final KafkaTopics topics;
+    private final KafkaClients clients;
     private volatile boolean closed;
 
     KafkaFeedSource(EndpointUri uri, CamelContext context) {
         super(uri, context);
-        topics = new KafkaTopics(new KafkaClients(uri, context));
+        this.clients = new KafkaClients(uri, context);
+    }
+
+    @Override
+    public void start(Processor processor) throws Exception {
+
+        ((KafkaEndpoint) endpoint()).setKafkaClientFactory(new DefaultKafkaClientFactory() {
+            @Override
+            public Consumer<?, ?> getConsumer(Properties properties) {
+                return KafkaFeedConsumer.create(clients, properties);
+            }
+
+            @Override
+            public String getBrokers(KafkaConfiguration configuration) {
+                return clients.configuredBrokers();
+            }
+        });
+        super.start(processor);
     }
 
     /** Asks for the ends of the topics, because a consumer that is cut off from its brokers polls without an error. */
     @Override
     public void probe() {
         try {
+            KafkaTopics topics = new KafkaTopics(clients.brokers());
             topics.positions(topics.names(KafkaAddress.of(uri, null)), OffsetSpec.latest());
         } finally {
             if (closed) {
                 // The probe may have created its client after the source was closed.
-                topics.close();
+                clients.brokers().close();
             }
         }
     }
@@ -49,8 +73,8 @@ final class KafkaFeedSource extends FeedSource {
     @Override
     public void close() {
         closed = true;
-        topics.close();
         super.close();
+        clients.brokers().close();
     }
 
     @Override
@@ -70,7 +94,8 @@ final class KafkaFeedSource extends FeedSource {
     @Override
     public void check() {
         for (TaskHealthState task : ((KafkaConsumer) requireNonNull(consumer())).healthStates()) {
-            if (task.isTerminated() || !task.isRecoverable()) {
+            // A task is also not recoverable before it has created its first consumer, which gives it a client id.
+            if (task.isTerminated() || (task.getClientId() != null && !task.isRecoverable())) {
                 throw new IllegalStateException("the Kafka consumer has stopped after an error", task.getLastError());
             }
         }

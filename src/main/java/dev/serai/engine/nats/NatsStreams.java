@@ -4,13 +4,10 @@ import dev.serai.engine.UnusableEngineException;
 import io.nats.client.Connection;
 import io.nats.client.JetStreamApiException;
 import io.nats.client.JetStreamManagement;
-import io.nats.client.api.AckPolicy;
-import io.nats.client.api.ConsumerConfiguration;
 import io.nats.client.api.DiscardPolicy;
 import io.nats.client.api.RetentionPolicy;
 import io.nats.client.api.StorageType;
 import io.nats.client.api.StreamConfiguration;
-import io.nats.client.api.StreamState;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -19,7 +16,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** Finds, creates and validates an engine's stream, and manages the ephemeral consumers on it. */
+/** Finds, creates and validates an engine's stream. */
 final class NatsStreams {
     /**
      * The settings for a stream that is missing.
@@ -28,10 +25,8 @@ final class NatsStreams {
      */
     record Defaults(Duration maxAge, int partitions) {}
 
-    private static final String CREATED_BY_SERAI = "Created by Serai";
     private static final long PREFERRED_MAX_BYTES = 10L << 30;
     private static final int STREAM_NOT_FOUND_CODE = 10059;
-    private static final Set<Integer> TOO_FEW_SERVERS_CODES = Set.of(10005, 10023, 10074);
 
     private NatsStreams() {}
 
@@ -82,7 +77,7 @@ final class NatsStreams {
         if (missing.isEmpty()) {
             return stream;
         }
-        if (wasCreatedBySerai(stream)) {
+        if (StreamReplicas.wasCreatedBySerai(stream)) {
             List<String> kept = streamSubjects.stream()
                     .filter(old -> missing.stream().noneMatch(wide -> Subjects.covers(wide, old)))
                     .toList();
@@ -100,10 +95,6 @@ final class NatsStreams {
                 "the stream " + name + " has the subjects " + streamSubjects + ", which do not take in " + missing);
     }
 
-    static boolean wasCreatedBySerai(StreamConfiguration stream) {
-        return CREATED_BY_SERAI.equals(stream.getDescription());
-    }
-
     /** Returns the name of the stream that has the subjects. Throws if the subjects are spread over several streams. */
     static Optional<String> findBySubjects(JetStreamManagement streams, Subjects subjects)
             throws IOException, JetStreamApiException {
@@ -118,30 +109,6 @@ final class NatsStreams {
         return names.stream().findFirst();
     }
 
-    static StreamState state(Connection connection, String stream) throws IOException, JetStreamApiException {
-        return NatsConnection.management(connection).getStreamInfo(stream).getStreamState();
-    }
-
-    /** Creates an ephemeral consumer, which the server deletes once it is inactive, and returns the consumer's name. */
-    static String createConsumer(Connection connection, String stream, ConsumerConfiguration.Builder start)
-            throws IOException, JetStreamApiException {
-        return NatsConnection.management(connection)
-                .addOrUpdateConsumer(
-                        stream,
-                        start.ackPolicy(AckPolicy.None)
-                                .memStorage(true)
-                                .numReplicas(1)
-                                .inactiveThreshold(Duration.ofSeconds(30))
-                                .build())
-                .getName();
-    }
-
-    /** Asks the server to delete a consumer. It does not wait for the reply, because an inactive consumer expires anyway. */
-    static void deleteConsumer(Connection connection, String stream, String consumer) {
-        connection.request("$JS.API.CONSUMER.DELETE." + stream + "." + consumer, null);
-    }
-
-    /** Creates the stream with three replicas, or with one replica if there are too few servers. */
     private static StreamConfiguration create(Connection connection, String name, Subjects subjects, Defaults defaults)
             throws IOException, JetStreamApiException {
         if (subjects.filters().contains(">")) {
@@ -150,18 +117,13 @@ final class NatsStreams {
         }
         var stream = StreamConfiguration.builder()
                 .name(name)
-                .description(CREATED_BY_SERAI)
                 .subjects(subjects.filters())
                 .storageType(StorageType.File)
                 .maxAge(defaults.maxAge());
-        try {
-            return add(connection, stream.replicas(3), defaults.partitions());
-        } catch (JetStreamApiException e) {
-            if (!TOO_FEW_SERVERS_CODES.contains(e.getApiErrorCode())) {
-                throw e;
-            }
-            return add(connection, stream.replicas(1), defaults.partitions());
-        }
+        return StreamReplicas.createWithUpTo(
+                StreamReplicas.PREFERRED,
+                (replicas, description) ->
+                        add(connection, stream.replicas(replicas).description(description), defaults.partitions()));
     }
 
     /** A stream that needs a size limit refuses new messages at that limit, because its oldest ones may be undelivered. */

@@ -14,6 +14,7 @@ import dev.serai.admission.HealthChecker;
 import dev.serai.config.compile.Subscription;
 import dev.serai.config.model.Metadata;
 import dev.serai.config.parse.ResourceFiles;
+import dev.serai.deadletter.RenewalStatus;
 import dev.serai.delivery.SubscriptionCondition;
 import dev.serai.delivery.SubscriptionStatus;
 import dev.serai.health.Health;
@@ -123,7 +124,9 @@ final class ResourceJson {
             return health(feed.health());
         }
         if (status instanceof ResourceStatus.DeadLetterQueue queue) {
-            return health(queue.health());
+            return queue.renewal() == null
+                    ? health(queue.health())
+                    : health(queue.health()).setAll(renewalStatus(queue.renewal()));
         }
         ResourceStatus.Broker broker = (ResourceStatus.Broker) status;
         ObjectNode stream = broker.slowest() == null
@@ -156,6 +159,18 @@ final class ResourceJson {
                 .forEach(warning -> faults.addObject()
                         .put("type", FAULT_PREFIX + "weak-replication")
                         .put("detail", warning));
+        return json;
+    }
+
+    private static ObjectNode renewalStatus(RenewalStatus renewal) {
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        if (renewal.failure() != null) {
+            json.put("renewal", "failing").put("renewalFailure", renewal.failure());
+        } else {
+            json.put("renewal", renewal.equals(RenewalStatus.UNKNOWN) ? "unknown" : "ok");
+        }
+        Optional.ofNullable(renewal.lastCompleteCheckAt())
+                .ifPresent(time -> json.put("lastCompleteCheckAt", time.toString()));
         return json;
     }
 

@@ -516,10 +516,6 @@ FeedStatus:
   allOf:
     - $ref: '#/components/schemas/HealthStatus'
 
-DeadLetterQueueStatus:
-  allOf:
-    - $ref: '#/components/schemas/HealthStatus'
-
 EngineStatus:
   allOf:
     - $ref: '#/components/schemas/HealthStatus'
@@ -534,6 +530,14 @@ EngineStatus:
           type: {enum: ['urn:serai:fault:events-lost', 'urn:serai:fault:weak-replication']}
           detail: {type: string}
           time: {$ref: '#/components/schemas/Time'}
+
+DeadLetterQueueStatus:
+  allOf:
+    - $ref: '#/components/schemas/HealthStatus'
+  properties:
+    renewal: {enum: [unknown, ok, failing], description: Whether this instance stores dead letters again before SQS deletes them.}
+    renewalFailure: {type: string, description: Why the renewal is failing.}
+    lastCompleteCheckAt: {$ref: '#/components/schemas/Time'}
 
 GatewayStatus:
   allOf:
