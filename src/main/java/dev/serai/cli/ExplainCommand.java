@@ -26,6 +26,12 @@ final class ExplainCommand implements Runnable {
     @Option(names = "--since", paramLabel = "WHEN", description = "How far to look back. Default: 1d.")
     private @Nullable String since;
 
+    @Option(
+            names = "--until",
+            paramLabel = "WHEN",
+            description = "Looks only at events that were stored before this time.")
+    private @Nullable String until;
+
     @Mixin
     private ApiClient bus;
 
@@ -34,8 +40,9 @@ final class ExplainCommand implements Runnable {
 
     @Override
     public void run() {
-        JsonNode explanation =
-                bus.get("/api/events/explain", ApiClient.parameters("id", id, "source", source, "since", since));
+        JsonNode explanation = bus.get(
+                "/api/events/explain",
+                ApiClient.parameters("id", id, "source", source, "since", since, "until", until));
         out.note(
                 explanation.has("origin")
                         ? explanation.at("/event/type").asText() + " was stored at "

@@ -29,6 +29,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -183,5 +184,33 @@ class StoredFormatsTest {
                                                 .stringValue(
                                                         attribute.getValue().asText())
                                                 .build()))));
+    }
+
+    /** The bus that wrote this folder delivered "order", left out "invoice", took invoices from then on, and was paused with a rewind of "later" to come. */
+    @Test
+    void aFolderWithAStoreOfFormatFourKeepsItsExplanationsAndItsRangeRewind() throws Exception {
+        Path home = folder.resolve("edited");
+        Installed.copy(Path.of("src/test/formats/3/data"), home.resolve("data"));
+        try (RecordingSubscriber subscriber = new RecordingSubscriber();
+                TestBus bus = new TestBus(
+                                home,
+                                Yamls.subscription(
+                                        "billing", subscriber.url("/billing"), "types: [order, invoice]", ""))
+                        .clock(Clock.offset(fixtureClock, Duration.ofDays(1)))
+                        .start()
+                        .awaitReady()) {
+            assertThat(Stream.of("order", "invoice", "last")
+                            .map(id -> bus.get("/api/events/explain?since=30d&id=" + id)
+                                    .at("/subscriptions/0/outcome")
+                                    .asText()))
+                    .containsExactly("delivered", "filtered-out", "delivered");
+
+            bus.command("billing", "resume");
+            bus.publish(Events.structured("new", "order", "'subject':'k'"));
+
+            assertThat(subscriber.awaitAccepted("/billing", 2))
+                    .extracting(RecordingSubscriber.Call::id)
+                    .containsExactly("later", "new");
+        }
     }
 }

@@ -120,6 +120,9 @@ final class EventOperations {
                                         QueryParameter.text(
                                                 "origin", "The event's origin, to tell events with the same id apart"),
                                         QueryParameter.time("since", "The start of the time range; 1d by default"),
+                                        QueryParameter.time(
+                                                "until",
+                                                "The first time after the range; the end of the log by default"),
                                         QueryParameter.ZONE)
                                 .returnsJson(200, "The outcome in each subscription", "EventExplanation"),
                         this::explain),
@@ -205,7 +208,7 @@ final class EventOperations {
         SearchQuery query = SearchQueryParser.parse(
                 name -> switch (name) {
                     case "since" -> requireNonNullElse(call.query(name), "1d");
-                    case "source", "zone" -> call.query(name);
+                    case "source", "until", "zone" -> call.query(name);
                     default -> null;
                 },
                 bus.clock().instant());
