@@ -1,5 +1,6 @@
 package dev.serai;
 
+import dev.serai.admin.DeadLetterRepair;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,4 +19,9 @@ public record RepairReport(
         long failed,
         long skipped,
         long held,
-        @Nullable String incomplete) {}
+        @Nullable String incomplete) {
+    static RepairReport of(DeadLetterRepair.Counts counts, @Nullable String incomplete) {
+        return new RepairReport(
+                counts.matched(), counts.repaired(), counts.failed(), counts.filtered(), counts.held(), incomplete);
+    }
+}

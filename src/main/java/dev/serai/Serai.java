@@ -1,6 +1,5 @@
 package dev.serai;
 
-import dev.serai.admin.DeadLetterAdmin;
 import dev.serai.admin.EventFinder;
 import dev.serai.config.parse.ResourceDocument;
 import dev.serai.runtime.Bootstrap;
@@ -9,6 +8,7 @@ import dev.serai.subscriber.handler.Receiver;
 import io.cloudevents.CloudEvent;
 import java.net.URI;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.camel.CamelContext;
@@ -144,8 +144,7 @@ public final class Serai {
 
     /** Returns the dead letters of the bus's namespace, to filter, list or repair. */
     public DeadLetters deadLetters() {
-        return new DeadLetters(
-                publisher, codecs, namespace, new DeadLetterAdmin.Selection(null, null, null, null, null));
+        return new DeadLetters(publisher, codecs, namespace, Map.of());
     }
 
     /** Delivers a subscription's dead letters to that subscription again. */

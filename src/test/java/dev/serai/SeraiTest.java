@@ -227,6 +227,13 @@ class SeraiTest {
         Stream.of("good", "bad", "skip")
                 .forEach(id -> bus.publish(bus.event("t", ORDER).withId(id)));
         await().until(() -> bus.deadLetters().list(10).size() == 3);
+        assertThat(bus.deadLetters()
+                        .page(2, bus.deadLetters().page(2, null).next())
+                        .entries())
+                .hasSize(1);
+        assertThat(bus.deadLetters().totals().items()).singleElement().returns(3L, DeadLetters.Total::count);
+        assertThat(bus.deadLetters().jq(".id.x").startRepair().result().join().incomplete())
+                .contains("failed on 3 dead letters");
         assertThat(bus.repair("other", seen::add).matched()).isZero();
         assertThat(bus.repair("s", event -> {
                     assertThat(event.data(Order.class)).isEqualTo(ORDER);

@@ -11,7 +11,7 @@ public final class DeadLetterPurge {
     public record Result(Counts counts, ScanCoverage coverage) {}
 
     private final DeadLetterAdmin deadLetters;
-    private final DeadLetterAdmin.Selection selection;
+    private final DeadLetterSelection selection;
     private final boolean dryRun;
     private final ProgressThrottle progress;
     private long scanned;
@@ -20,10 +20,7 @@ public final class DeadLetterPurge {
 
     /** {@code onProgress} gets the counts so far, about twice a second. */
     public DeadLetterPurge(
-            DeadLetterAdmin deadLetters,
-            DeadLetterAdmin.Selection selection,
-            boolean dryRun,
-            Consumer<Counts> onProgress) {
+            DeadLetterAdmin deadLetters, DeadLetterSelection selection, boolean dryRun, Consumer<Counts> onProgress) {
         this.deadLetters = deadLetters;
         this.selection = selection;
         this.dryRun = dryRun;
@@ -31,12 +28,12 @@ public final class DeadLetterPurge {
     }
 
     public Result run() {
-        try (DeadLetterScan scan = deadLetters.openScan()) {
+        try (DeadLetterScan scan = deadLetters.openScan(selection)) {
             for (List<ParsedDeadLetter> page = scan.nextPage(); !page.isEmpty(); page = scan.nextPage()) {
                 scanned += page.size();
                 progress.reportIfDue();
                 List<ParsedDeadLetter> selected =
-                        page.stream().filter(selection::matches).toList();
+                        page.stream().filter(scan::isSelected).toList();
                 for (ParsedDeadLetter claimed : scan.claim(selected, parsed -> parsed, parsed -> null, dryRun)) {
                     matched++;
                     // Reporting can block on a slow client, so the claim is checked afterwards.

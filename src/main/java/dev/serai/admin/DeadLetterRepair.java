@@ -32,10 +32,10 @@ public final class DeadLetterRepair {
      * What to repair, and how.
      *
      * @param defaultSubscription gets the events of dead letters that name no subscription
-     * @param discardUnmatched whether to delete the dead letters that are not selected or cannot be sent anywhere
+     * @param discardUnmatched whether to delete the dead letters that are not selected or cannot be sent anywhere. One on which a condition fails is kept.
      */
     public record Options(
-            DeadLetterAdmin.Selection selection,
+            DeadLetterSelection selection,
             @Nullable Subscription defaultSubscription,
             boolean dryRun,
             boolean discardUnmatched) {}
@@ -128,11 +128,16 @@ public final class DeadLetterRepair {
     }
 
     public Result run() {
-        try (DeadLetterScan scan = deadLetters.openScan()) {
+        return run(deadLetters.openScan(options.selection()));
+    }
+
+    /** Repairs with a scan that is already open, and closes it. */
+    Result run(DeadLetterScan scan) {
+        try (scan) {
             try {
                 for (List<ParsedDeadLetter> page = scan.nextPage(); !page.isEmpty(); page = scan.nextPage()) {
                     List<Task> tasks = page.stream()
-                            .flatMap(parsed -> plan(parsed).stream())
+                            .flatMap(parsed -> plan(parsed, scan.select(parsed)).stream())
                             .toList();
                     progress.reportIfDue();
                     scan.claim(tasks, Task::parsed, Task::orderingKey, options.dryRun())
@@ -147,25 +152,23 @@ public final class DeadLetterRepair {
         }
     }
 
-    private Counts counts() {
+    Counts counts() {
         return new Counts(scanned, matched, repaired, failed, held, filtered, unmatched, discarded);
     }
 
     /** Returns the task for a dead letter, or nothing if this repair leaves the dead letter alone. */
-    private Optional<Task> plan(ParsedDeadLetter parsed) {
+    private Optional<Task> plan(ParsedDeadLetter parsed, DeadLetterScan.Selected selected) {
         scanned++;
         String subscriptionName = parsed.deadLetter().subscription();
         Subscription subscription = subscriptionName == null
                 ? options.defaultSubscription()
                 : deadLetters.bus().catalog().subscription(deadLetters.namespace() + "/" + subscriptionName);
         Event event = parsed.repairableEvent();
-        if ((subscription != null || handler != null)
-                && event != null
-                && options.selection().matches(parsed)) {
+        if ((subscription != null || handler != null) && event != null && selected == DeadLetterScan.Selected.YES) {
             return Optional.of(new Task(parsed, event, subscription));
         }
         unmatched++;
-        return options.discardUnmatched() && !options.dryRun()
+        return options.discardUnmatched() && !options.dryRun() && selected != DeadLetterScan.Selected.UNKNOWN
                 ? Optional.of(new Task(parsed, null, null))
                 : Optional.empty();
     }

@@ -2,16 +2,30 @@ package dev.serai.admin;
 
 import dev.serai.config.store.RequestRejectedException;
 import dev.serai.deadletter.DeadLetterQueue;
+import dev.serai.search.RecordMatcher;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One caller's scan, page by page, of the dead letters that exist when the scan begins. Blocks, and is not thread-safe. */
 final class DeadLetterScan implements AutoCloseable {
+    /** Whether a dead letter is selected. That is unknown if a condition fails on it. */
+    enum Selected {
+        YES,
+        NO,
+        UNKNOWN
+    }
+
+    private final DeadLetterSelection selection;
+    private final RecordMatcher matcher;
     private final Predicate<ParsedDeadLetter> visible;
     private final BooleanSupplier cancelRequested;
     private final DeadLetterQueue.Scan scan;
@@ -20,7 +34,13 @@ final class DeadLetterScan implements AutoCloseable {
     private boolean cancelled;
     private boolean abandoned;
 
-    DeadLetterScan(AdminContext bus, Predicate<ParsedDeadLetter> visible, BooleanSupplier cancelRequested) {
+    DeadLetterScan(
+            AdminContext bus,
+            DeadLetterSelection selection,
+            Predicate<ParsedDeadLetter> visible,
+            BooleanSupplier cancelRequested) {
+        this.selection = selection;
+        this.matcher = new RecordMatcher(selection.conditions());
         this.visible = visible;
         this.cancelRequested = cancelRequested;
         try {
@@ -44,6 +64,35 @@ final class DeadLetterScan implements AutoCloseable {
             }
         }
         return List.of();
+    }
+
+    /** Tests a dead letter against the selection. Call this once for each dead letter, because the failures are counted. */
+    Selected select(ParsedDeadLetter parsed) {
+        if (!selection.matchesFields(parsed)) {
+            return Selected.NO;
+        }
+        RecordMatcher.Result result = matcher.test(parsed);
+        return result.matches() ? Selected.YES : result.unknown() ? Selected.UNKNOWN : Selected.NO;
+    }
+
+    boolean isSelected(ParsedDeadLetter parsed) {
+        return select(parsed) == Selected.YES;
+    }
+
+    /** See {@link DeadLetterQueue.Scan#isOrdered}. */
+    boolean isOrdered() {
+        return scan.isOrdered();
+    }
+
+    /** See {@link DeadLetterQueue.Scan#skipTo}. */
+    void skipTo(Instant time) {
+        scan.skipTo(time);
+    }
+
+    /** Says on which dead letters a condition has failed so far, or returns null if none has. */
+    @Nullable
+    String conditionFailures() {
+        return matcher.failures().describe("dead letter");
     }
 
     /**
@@ -97,7 +146,10 @@ final class DeadLetterScan implements AutoCloseable {
 
     /** Returns what the scan has left out. Call this after the last page. */
     ScanCoverage coverage() {
-        return new ScanCoverage(claimedByOthers, whyIncomplete());
+        String reasons = Stream.of(whyIncomplete(), conditionFailures())
+                .filter(Objects::nonNull)
+                .collect(Collectors.joining("; also, "));
+        return new ScanCoverage(claimedByOthers, reasons.isEmpty() ? null : reasons);
     }
 
     /** Returns whether another reader may have hidden dead letters from this scan. Call this after the last page. */

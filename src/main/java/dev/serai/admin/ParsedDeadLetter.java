@@ -1,5 +1,7 @@
 package dev.serai.admin;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.serai.deadletter.DeadLetter;
 import dev.serai.deadletter.DeadLetterQueue;
 import dev.serai.deadletter.Failure;
@@ -11,6 +13,8 @@ import dev.serai.event.MalformedEventException;
 import dev.serai.event.Normaliser;
 import dev.serai.event.RawRecord;
 import dev.serai.json.SafeText;
+import dev.serai.search.RecordContent;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param claimed whether a repair or purge other than the present scan has claimed the dead letter
  */
 public record ParsedDeadLetter(
-        String id, DeadLetter deadLetter, @Nullable Event event, boolean claimed) {
+        String id, DeadLetter deadLetter, @Nullable Event event, boolean claimed) implements RecordContent {
     private static final int MAX_ATTRIBUTE_LENGTH = 300;
 
     private static final Normaliser DECODER =
@@ -42,6 +46,25 @@ public record ParsedDeadLetter(
     /** Returns the event of a dead letter that has not been stored yet, or null if its body is no event. */
     public static @Nullable Event eventOf(DeadLetter deadLetter) {
         return decodeOrNull(DECODER, deadLetter.origin(), deadLetter);
+    }
+
+    @Override
+    public String origin() {
+        return deadLetter.origin();
+    }
+
+    /** The dead letter of an event keeps neither the key nor the headers of its record, so the event's own key is used. */
+    @Override
+    public RawRecord raw() {
+        if (event != null) {
+            String key = event.key(null);
+            return new RawRecord(
+                    Binding.HTTP,
+                    List.of(),
+                    key == null ? null : key.getBytes(StandardCharsets.UTF_8),
+                    deadLetter.body());
+        }
+        return requireNonNullElse(isForeign() ? null : deadLetter.describedRecord(), asRecord(deadLetter));
     }
 
     public DeadLetterSummary summary() {

@@ -2,13 +2,19 @@ package dev.serai.deadletter;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.serai.event.Binding;
 import dev.serai.event.Header;
 import dev.serai.event.RawRecord;
 import dev.serai.json.ByteSlice;
+import dev.serai.json.JsonTrees;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.time.Instant;
+import java.util.Base64;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +47,30 @@ public record DeadLetter(
             throw new UncheckedIOException(e);
         }
         return bytes.toByteArray();
+    }
+
+    /** Returns the record that the body describes, or null if {@link #describe} has not written the body. */
+    public @Nullable RawRecord describedRecord() {
+        try {
+            JsonNode json = JsonTrees.parse(body);
+            if (!json.path("headers").isArray()) {
+                return null;
+            }
+            List<Header> headers = json.path("headers")
+                    .valueStream()
+                    .map(header -> new Header(header.path("name").asText(), read(header, "value")))
+                    .toList();
+            return new RawRecord(Binding.HTTP, headers, read(json, "key"), read(json, "value"));
+        } catch (IllegalArgumentException notJsonOrNotBase64) {
+            return null;
+        }
+    }
+
+    private static byte @Nullable [] read(JsonNode object, String name) {
+        if (object.hasNonNull(name + "_base64")) {
+            return Base64.getDecoder().decode(object.path(name + "_base64").asText());
+        }
+        return object.hasNonNull(name) ? object.path(name).asText().getBytes(StandardCharsets.UTF_8) : null;
     }
 
     private static void write(JsonGenerator out, String name, byte @Nullable [] value) throws IOException {

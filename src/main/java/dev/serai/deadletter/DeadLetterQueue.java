@@ -51,6 +51,14 @@ public interface DeadLetterQueue extends AutoCloseable {
          */
         List<Stored> next();
 
+        /** Returns whether the dead letters come in the order of their times, and then of their ids. */
+        default boolean isOrdered() {
+            return false;
+        }
+
+        /** Lets the scan leave out the dead letters from before this time, if that saves work. Call this before the first page. */
+        default void skipTo(Instant time) {}
+
         /** Claims dead letters of the latest page in the given order, and returns the ids of the granted claims. */
         Set<String> claim(List<Claim> claims);
 

@@ -3,9 +3,6 @@ package dev.serai.deadletter;
 import dev.serai.store.Database;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeFormatterBuilder;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -17,9 +14,6 @@ import java.util.function.Function;
 
 /** Dead letters in the store's table, for a bus that declares no queue. */
 public final class TableDeadLetterQueue implements DeadLetterQueue {
-    /** Has a fixed length, so that the text sorts in time order. */
-    private static final DateTimeFormatter TIME =
-            new DateTimeFormatterBuilder().appendInstant(6).toFormatter(Locale.ROOT);
 
     private final Database store;
     private final Duration claimDuration;
@@ -46,7 +40,7 @@ public final class TableDeadLetterQueue implements DeadLetterQueue {
 
     @Override
     public Scan scan(Instant before) {
-        TableScan scan = new TableScan(store, TIME.format(before), claimDuration, openScans::remove);
+        TableScan scan = new TableScan(store, TableScan.TIME.format(before), claimDuration, openScans::remove);
         openScans.add(scan);
         return scan;
     }
@@ -92,7 +86,7 @@ public final class TableDeadLetterQueue implements DeadLetterQueue {
                 failure.status(),
                 failure.excerpt(),
                 deadLetter.origin(),
-                TIME.format(deadLetter.time()),
+                TableScan.TIME.format(deadLetter.time()),
                 deadLetter.body(),
                 claimedBy));
     }

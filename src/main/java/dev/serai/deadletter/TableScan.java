@@ -11,10 +11,13 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -31,6 +34,10 @@ final class TableScan implements DeadLetterQueue.Scan {
                     && (subscription == null || subscription.equals(deadLetter.subscription()));
         }
     }
+
+    /** Has a fixed length, so that the text sorts in time order. */
+    static final DateTimeFormatter TIME =
+            new DateTimeFormatterBuilder().appendInstant(6).toFormatter(Locale.ROOT);
 
     /** Far exceeds the number of deliveries that a repair has in flight. */
     private static final int MAX_RECENT_CLAIMS = 1024;
@@ -85,6 +92,16 @@ final class TableScan implements DeadLetterQueue.Scan {
                             otherLeases.contains(row(stored.id()).claimedBy())))
                     .toList();
         });
+    }
+
+    @Override
+    public boolean isOrdered() {
+        return true;
+    }
+
+    @Override
+    public void skipTo(Instant time) {
+        lastTime = TIME.format(time);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.serai.http;
 
 import dev.serai.admin.AdminContext;
+import dev.serai.admin.RepairJobs;
 import dev.serai.camel.PublishRouteProducer;
 import dev.serai.config.store.ConfigurationStore;
 import dev.serai.event.Limits;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public record ListenerContext(
         String name,
         AdminContext admin,
+        RepairJobs repairs,
         ConfigurationStore configuration,
         boolean namedStore,
         long maxPublishBytes,

@@ -1,6 +1,7 @@
 package dev.serai.runtime;
 
 import dev.serai.admin.AdminContext;
+import dev.serai.admin.RepairJobs;
 import dev.serai.camel.BusProvider;
 import dev.serai.camel.BusServices;
 import dev.serai.concurrent.Threads;
@@ -37,6 +38,7 @@ public final class RunningBus implements AutoCloseable {
     private final BusHealth health;
     private final BusServices services;
     private final AdminContext admin;
+    private final RepairJobs repairs;
     private final BusMetrics metrics;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private volatile @Nullable ConfigurationReloader reloader;
@@ -72,6 +74,7 @@ public final class RunningBus implements AutoCloseable {
         health = new BusHealth(components);
         services = new CamelWiring(components, configuration, appliedOffsets, started);
         admin = new AdminWiring(components);
+        repairs = new RepairJobs(admin);
         metrics = new BusMetrics(
                 admin, components.counters, components.admission.validationWarnings()::sum, configuration::isStale);
         configuration.attach(components, appliedOffsets::check);
@@ -102,6 +105,10 @@ public final class RunningBus implements AutoCloseable {
         return admin;
     }
 
+    public RepairJobs repairs() {
+        return repairs;
+    }
+
     BusHealth health() {
         return health;
     }
@@ -111,6 +118,7 @@ public final class RunningBus implements AutoCloseable {
         return new ListenerContext(
                 settings.name(),
                 admin,
+                repairs,
                 configuration,
                 settings.store() != null,
                 settings.publishBytes(),
@@ -165,6 +173,7 @@ public final class RunningBus implements AutoCloseable {
     void drain() {
         started.complete(null);
         Optional.ofNullable(reloader).ifPresent(ConfigurationReloader::close);
+        repairs.close();
         components.feeds.stopAll();
         components.engines.stopReading();
         if (!environment.closeables().isClosed()) {

@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -340,6 +341,13 @@ abstract class EngineContract {
                             .json()
                             .findValuesAsText("id"))
                     .containsExactly("42");
+
+            JsonNode newer = bus.get("/api/events?limit=60&until=now");
+            JsonNode older =
+                    bus.get("/api/events?limit=60&cursor=" + newer.get("next").asText());
+            assertThat(Stream.of(older, newer).flatMap(page -> page.findValuesAsText("id").stream()))
+                    .hasSize(100)
+                    .doesNotHaveDuplicates();
 
             var waiting =
                     CompletableFuture.supplyAsync(() -> Cli.on(bus.url(), "find", "--id", "100", "--wait", "30s"));

@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One request to the API and its response, as an operation sees them on its worker thread. */
@@ -115,6 +116,11 @@ final class ApiCall {
     /** Returns whether the operation should stop, because the caller has disconnected or lost its access, or the bus is stopping. */
     boolean isCancelled() {
         return disconnected.get() || Thread.currentThread().isInterrupted() || grant.isRevoked();
+    }
+
+    /** Returns a test that does what {@link #isRevoked} does, for work that outlives the request and must not keep it in memory. */
+    BooleanSupplier revocationCheck() {
+        return grant::isRevoked;
     }
 
     /** Returns whether the caller has lost the access that the request began with. */

@@ -3,25 +3,32 @@ package dev.serai.http.api;
 import dev.serai.admin.AdminContext;
 import dev.serai.admin.DeadLetterAdmin;
 import dev.serai.admin.DeadLetterPurge;
-import dev.serai.admin.DeadLetterRepair;
+import dev.serai.admin.DeadLetterSelection;
+import dev.serai.admin.ParsedDeadLetter;
 import dev.serai.config.model.ClientSpec;
-import dev.serai.config.store.RequestRejectedException;
 import io.vertx.core.http.HttpMethod;
 import java.util.List;
+import java.util.stream.Stream;
 
-/** The operations under {@code /api/dead-letters}. A repair or a purge streams its counts, and stops if its caller disconnects. */
+/** The operations that read and purge dead letters. A purge streams its counts, and stops if its caller disconnects. */
 record DeadLetterOperations(AdminContext bus) {
-    private static final String PATH = "/api/dead-letters";
+    static final String PATH = "/api/dead-letters";
     private static final int DEFAULT_LIMIT = 100;
     private static final int MAX_LIMIT = 5000;
 
-    private static final List<QueryParameter> SELECTION = List.of(
-            QueryParameter.text("id", "The id of one dead letter"),
-            QueryParameter.text("subscription", "The name of the subscription"),
-            QueryParameter.text("reason", "The reason for the dead letter, such as retries-exhausted"),
-            QueryParameter.text("type", "The event's type. A trailing * makes a prefix"),
-            QueryParameter.text("eventId", "The event's id"));
-    private static final QueryParameter DRY_RUN = QueryParameter.flag("dryRun", "Only counts the dead letters");
+    static final List<QueryParameter> SELECTION = Stream.concat(
+                    Stream.of(
+                            QueryParameter.text("id", "The id of one dead letter"),
+                            QueryParameter.text("subscription", "The name of the subscription"),
+                            QueryParameter.text("reason", "The reason for the dead letter, such as retries-exhausted"),
+                            QueryParameter.text("eventId", "The event's id"),
+                            QueryParameter.time("since", "Only the dead letters that were made at or after this time"),
+                            QueryParameter.time("until", "Only the dead letters that were made before this time"),
+                            QueryParameter.ZONE),
+                    EventOperations.CONDITIONS.stream()
+                            .filter(parameter -> !parameter.name().equals("id")))
+            .toList();
+    static final QueryParameter DRY_RUN = QueryParameter.flag("dryRun", "Only counts the dead letters");
 
     List<ApiOperation> all() {
         return List.of(
@@ -35,26 +42,23 @@ record DeadLetterOperations(AdminContext bus) {
                                 .query(SELECTION)
                                 .query(QueryParameter.integer(
                                         "limit", "From 1 to " + MAX_LIMIT + "; " + DEFAULT_LIMIT + " by default"))
+                                .query(
+                                        QueryParameter.text(
+                                                "cursor",
+                                                "The value of next in the previous page, or start for the first page. Without a cursor, a long queue in SQS gives some dead letters and no next"))
                                 .returnsJson(200, "The dead letters, without their bodies", "DeadLetterList"),
                         this::list),
                 new ApiOperation(
                         OperationSpec.of(
-                                        "repairDeadLetters",
-                                        HttpMethod.POST,
-                                        PATH + "/repair",
-                                        ClientSpec.Role.SUBSCRIBE,
-                                        "Sends the events of dead letters to their own subscriptions again")
+                                        "countDeadLetters",
+                                        HttpMethod.GET,
+                                        PATH + "/totals",
+                                        ClientSpec.Role.READ,
+                                        "Counts dead letters by subscription and reason")
                                 .query(SELECTION)
-                                .query(
-                                        QueryParameter.text("to", "The subscription for dead letters that name none"),
-                                        DRY_RUN,
-                                        QueryParameter.flag(
-                                                "discardUnmatched",
-                                                "Deletes all other dead letters. This needs the role admin"))
-                                .returnsJsonLines(
-                                        "The counts so far, about twice a second, and then the final counts",
-                                        "RepairLine"),
-                        this::repair),
+                                .returnsJson(200, "The totals, the largest first", "DeadLetterTotals"),
+                        call -> call.reply(
+                                200, DeadLetterJson.totals(admin(call).totals(selection(call))))),
                 new ApiOperation(
                         OperationSpec.of(
                                         "purgeDeadLetters",
@@ -84,23 +88,13 @@ record DeadLetterOperations(AdminContext bus) {
         call.reply(
                 200,
                 DeadLetterJson.listing(
-                        admin(call).list(selection(call), call.positiveInt("limit", DEFAULT_LIMIT, MAX_LIMIT))));
-    }
-
-    private void repair(ApiCall call) {
-        String to = call.query("to");
-        if (call.flag("discardUnmatched") && !call.isAdmin()) {
-            throw new RequestRejectedException(
-                    RequestRejectedException.Kind.FORBIDDEN, "discarding dead letters needs the role admin");
-        }
-        DeadLetterRepair.Options options = new DeadLetterRepair.Options(
-                selection(call),
-                to == null ? null : bus.subscription(call.namespace(), to),
-                call.flag("dryRun"),
-                call.flag("discardUnmatched"));
-        DeadLetterRepair repair = new DeadLetterRepair(
-                admin(call), options, null, counts -> call.sendLine(DeadLetterJson.repairCounts(counts)));
-        call.sendLine(DeadLetterJson.repairResult(repair.run()));
+                        admin(call)
+                                .list(
+                                        selection(call),
+                                        call.positiveInt("limit", DEFAULT_LIMIT, MAX_LIMIT),
+                                        call.query("cursor"),
+                                        ParsedDeadLetter::summary),
+                        bus.clock().instant()));
     }
 
     private void purge(ApiCall call) {
@@ -116,12 +110,7 @@ record DeadLetterOperations(AdminContext bus) {
         return new DeadLetterAdmin(bus, call.namespace(), call.isAdmin(), call::isCancelled);
     }
 
-    private static DeadLetterAdmin.Selection selection(ApiCall call) {
-        return new DeadLetterAdmin.Selection(
-                call.query("id"),
-                call.query("subscription"),
-                call.query("reason"),
-                call.query("type"),
-                call.query("eventId"));
+    private DeadLetterSelection selection(ApiCall call) {
+        return DeadLetterSelection.parse(call::query, bus.clock().instant());
     }
 }

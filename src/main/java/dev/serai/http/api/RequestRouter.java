@@ -59,6 +59,7 @@ public final class RequestRouter implements HttpService {
                         new SubscriptionOperations(bus).all(),
                         new EventOperations(bus.admin()).all(),
                         List.of(new RunRecordsOperation(bus.admin()).operation(), TryFilterOperation.operation()),
+                        new RepairOperations(bus.admin(), bus.repairs()).all(),
                         new DeadLetterOperations(bus.admin()).all(),
                         List.of(new MetricsOperation(bus).operation()))
                 .flatMap(List::stream)

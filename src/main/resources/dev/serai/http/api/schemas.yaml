@@ -394,8 +394,9 @@ DeadLetter:
 
 DeadLetterList:
   type: object
-  required: [more, incomplete, items]
+  required: [more, next, incomplete, items]
   properties:
+    next: {type: [string, 'null'], description: 'The cursor for the next page. If it is null although there are more, list with the cursor start.'}
     more: {type: boolean, description: Whether more dead letters matched than the limit allows.}
     incomplete: {type: [string, 'null'], description: Why the scan may have missed dead letters.}
     oldestSeconds: {type: integer, description: The age of the first item.}
@@ -403,8 +404,26 @@ DeadLetterList:
       type: array
       items: {$ref: '#/components/schemas/DeadLetterSummary'}
 
+DeadLetterTotals:
+  type: object
+  required: [total, incomplete, items]
+  properties:
+    total: {$ref: '#/components/schemas/Count'}
+    incomplete: {type: [string, 'null'], description: Why the counts may be too low.}
+    items:
+      type: array
+      items:
+        type: object
+        required: [subscription, reason, count, oldest, newest]
+        properties:
+          subscription: {type: [string, 'null']}
+          reason: {type: string, description: As in a dead letter.}
+          count: {$ref: '#/components/schemas/Count'}
+          oldest: {$ref: '#/components/schemas/Time'}
+          newest: {$ref: '#/components/schemas/Time'}
+
 ScanProgress:
-  description: Only the last line has done, claimed and incomplete.
+  description: A scan has done, claimed and incomplete only once it has ended without an error.
   type: object
   required: [scanned, matched]
   dependentRequired:
@@ -416,19 +435,38 @@ ScanProgress:
     done: {const: true}
     incomplete: {type: [string, 'null'], description: Why dead letters may have been missed or left.}
 
+Repair:
+  allOf:
+    - $ref: '#/components/schemas/ScanProgress'
+  required: [id, state, reason, startedBy, selection, dryRun, started, ended, repaired, failed, held, filtered, unmatched, discarded]
+  properties:
+    id: {type: string, description: Only the instance that runs the repair knows it.}
+    state: {enum: [running, completed, cancelled, failed]}
+    reason: {type: [string, 'null'], description: 'Why the repair has failed, was cancelled, or is about to stop.'}
+    startedBy: {type: string}
+    selection: {type: string, description: The selection in words.}
+    dryRun: {type: boolean}
+    started: {$ref: '#/components/schemas/Time'}
+    ended: {type: [string, 'null'], format: date-time}
+    repaired: {$ref: '#/components/schemas/Count', description: 'Delivered, and so deleted.'}
+    failed: {$ref: '#/components/schemas/Count', description: Replaced by a new dead letter.}
+    held: {$ref: '#/components/schemas/Count', description: Left in the queue as they were.}
+    filtered: {$ref: '#/components/schemas/Count', description: Deleted because the subscription skipped the event.}
+    unmatched: {$ref: '#/components/schemas/Count', description: 'Not selected, or without an event or a subscription.'}
+    discarded: {$ref: '#/components/schemas/Count', description: 'Unmatched, and deleted on request.'}
+    whyHeld: {type: [string, 'null'], description: 'At the end, the reason for the last dead letter that was held.'}
+
+RepairList:
+  type: object
+  required: [items]
+  properties:
+    items:
+      type: array
+      items: {$ref: '#/components/schemas/Repair'}
+
 RepairLine:
   oneOf:
-    - allOf:
-        - $ref: '#/components/schemas/ScanProgress'
-      required: [repaired, failed, held, filtered, unmatched, discarded]
-      properties:
-        repaired: {$ref: '#/components/schemas/Count', description: 'Delivered, and so deleted.'}
-        failed: {$ref: '#/components/schemas/Count', description: Replaced by a new dead letter.}
-        held: {$ref: '#/components/schemas/Count', description: Left in the queue as they were.}
-        filtered: {$ref: '#/components/schemas/Count', description: Deleted because the subscription skipped the event.}
-        unmatched: {$ref: '#/components/schemas/Count', description: 'Not selected, or without an event or a subscription.'}
-        discarded: {$ref: '#/components/schemas/Count', description: 'Unmatched, and deleted on request.'}
-        whyHeld: {type: [string, 'null'], description: 'In the last line, the reason for the last dead letter that was held.'}
+    - $ref: '#/components/schemas/Repair'
     - $ref: '#/components/schemas/ProblemLine'
 
 PurgeLine:

@@ -234,6 +234,14 @@ class OpenApiTest {
                                 .has("event")))
                 .containsExactlyInAnyOrder(true, true, true, false);
 
+        assertThat(api.call("countDeadLetters", "?text=not", 200)
+                        .at("/items/0/reason")
+                        .asText())
+                .isEqualTo("malformed");
+        String dryRun = api.call("startRepair", "?dryRun=true", 202).get("id").asText();
+        await().until(() -> api.call("getRepair", dryRun, 200).has("done"));
+        assertThat(api.call("cancelRepair", dryRun, 200).get("state").asText()).isEqualTo("completed");
+        assertThat(api.call("listRepairs", "", 200).get("items")).hasSize(1);
         // The subscriber answers only once a progress line has arrived.
         CompletableFuture<Integer> status = new CompletableFuture<>();
         subscriber.answer(call ->
