@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * request holds counts as in-flight bytes until the request is refused or {@link #release()} is called.
  */
 public final class BodyReader {
-    /** How long a client that is still sending gets to read its refusal. Closing sooner would reset the connection before the client reads. */
-    static final long LINGER_MILLIS = 2000;
+    /** How long the rest of a refused body may take to arrive, for its connection to be kept. */
+    private static final long DISCARD_MILLIS = 2000;
 
     /** The estimated memory of a request's objects, apart from its headers and its body. */
     private static final int REQUEST_OVERHEAD_BYTES = 1024;
@@ -73,7 +73,7 @@ public final class BodyReader {
             request.headers().clear();
             Vertx vertx = Vertx.currentContext().owner();
             long timer =
-                    vertx.setTimer(LINGER_MILLIS, id -> request.connection().close());
+                    vertx.setTimer(DISCARD_MILLIS, id -> request.connection().close());
             request.handler(null).exceptionHandler(closed -> {}).endHandler(end -> vertx.cancelTimer(timer));
         }
     }

@@ -28,6 +28,12 @@ final class ConnectionLimiter {
 
     private static final long MAX_UNFINISHED_HEADER_BYTES = 32 << 20;
 
+    /** How long a client may go on sending after the listener has ended its connection, unless a request may take longer. */
+    private static final int LINGER_SECONDS = 30;
+
+    /** The same for a connection past the limit. Nothing else bounds the number of these. */
+    private static final int EXCESS_LINGER_SECONDS = 2;
+
     private final ListenerAddress address;
     private final PublishCounters counters;
     private final AtomicInteger openConnections = new AtomicInteger();
@@ -47,8 +53,24 @@ final class ConnectionLimiter {
     void install(HttpConnection connection) {
         ChannelPipeline pipeline = ((ConnectionBase) connection).channel().pipeline();
         String decoder = pipeline.context(HttpRequestDecoder.class).name();
+        boolean excess = openConnections.incrementAndGet() > address.maxConnections();
+        pipeline.channel().closeFuture().addListener(closed -> openConnections.decrementAndGet());
         RawBytesHandler handler = new RawBytesHandler();
-        pipeline.addAfter(decoder, null, handler.new DecodedMessageHandler()).addBefore(decoder, null, handler);
+        pipeline.addFirst(new LingeringClose(
+                        excess
+                                ? EXCESS_LINGER_SECONDS
+                                : Math.max(
+                                        LINGER_SECONDS, address.requestTimeout().toSeconds())))
+                .addAfter(decoder, null, handler.new DecodedMessageHandler())
+                .addBefore(decoder, null, handler);
+        if (excess) {
+            handler.refuse(
+                    pipeline.context(handler),
+                    new Problem(
+                            503,
+                            "nothing was stored: the bus has " + address.maxConnections()
+                                    + " connections (serai.limits.connections)"));
+        }
     }
 
     /** Sits before the HTTP decoder of one connection, and sees the raw bytes. */
@@ -64,20 +86,10 @@ final class ConnectionLimiter {
         private long reservedHeaderBytes;
 
         @Override
-        public void handlerAdded(ChannelHandlerContext context) {
-            context.channel().closeFuture().addListener(closed -> {
-                openConnections.decrementAndGet();
-                releaseHeaderBytes();
-                Optional.ofNullable(timer).ifPresent(pending -> pending.cancel(false));
-            });
-            if (openConnections.incrementAndGet() > address.maxConnections()) {
-                refuse(
-                        context,
-                        new Problem(
-                                503,
-                                "nothing was stored: the bus has " + address.maxConnections()
-                                        + " connections (serai.limits.connections)"));
-            }
+        public void channelInactive(ChannelHandlerContext context) {
+            releaseHeaderBytes();
+            Optional.ofNullable(timer).ifPresent(pending -> pending.cancel(false));
+            context.fireChannelInactive();
         }
 
         @Override
@@ -126,12 +138,7 @@ final class ConnectionLimiter {
             refused = true;
             counters.count(problem.reason());
             context.writeAndFlush(Unpooled.wrappedBuffer(problem.asLastResponse()));
-            // Only closing the connection frees unfinished headers, so such a connection does not linger.
-            context.executor()
-                    .schedule(
-                            () -> context.close(),
-                            inRequest && !inBody ? 0 : BodyReader.LINGER_MILLIS,
-                            TimeUnit.MILLISECONDS);
+            context.close();
         }
 
         private void releaseHeaderBytes() {

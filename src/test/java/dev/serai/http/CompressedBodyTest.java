@@ -165,7 +165,7 @@ class CompressedBodyTest {
     private String post(String path, String headers, byte[] body) throws IOException {
         boolean chunked = headers.contains("chunked");
         try (Socket socket = connect()) {
-            // One write sends the whole request. The bus resets the connection if an unframed body arrives later.
+
             ByteArrayOutputStream out = new ByteArrayOutputStream();
             out.write(head(path, headers + (chunked ? "" : "Content-Length: " + body.length + "\r\n")));
             if (chunked) {
