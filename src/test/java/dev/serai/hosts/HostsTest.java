@@ -104,6 +104,9 @@ class HostsTest {
         String classPath = Files.readString(folder.resolve("classpath"));
         assertThat(classPath).doesNotContain("awssdk", "jnats", "jedis", "postgresql", "picocli", "junit");
         assertThat(classPath).doesNotContain("camel-json-validator", "camel-cloudevents");
+        if (host.equals("camel-main")) {
+            assertThat(classPath).doesNotContain("opentelemetry", "okhttp", "jul-to-slf4j");
+        }
         if (quarkus || host.equals("spring-boot")) {
             assertThat(classPath).doesNotContain("slf4j-simple");
         }
