@@ -8,6 +8,9 @@ import io.nats.client.api.ClusterInfo;
 import io.nats.client.api.StreamInfo;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -92,8 +95,8 @@ public final class NatsCluster extends NatsBroker implements BrokerCluster {
     /** Each proxy leads to the route port of the node with the same index. */
     private final List<TcpProxy> routeProxies = new ArrayList<>();
 
-    /** The servers advertise this address to each other. It refuses connections, so that no discovered route bypasses the proxies. */
-    private final TcpProxy advertisedRoute;
+    /** The servers advertise this address to each other. It never listens, so that no discovered route bypasses the proxies. */
+    private final Socket advertisedRoute = new Socket();
 
     private final Map<String, Integer> partitionCounts = new ConcurrentHashMap<>();
 
@@ -103,8 +106,7 @@ public final class NatsCluster extends NatsBroker implements BrokerCluster {
         for (int port : routePorts) {
             routeProxies.add(new TcpProxy(port));
         }
-        advertisedRoute = new TcpProxy(routePorts.get(0));
-        advertisedRoute.cut();
+        advertisedRoute.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), ChildProcess.freePort()));
         for (int index = 0; index < SIZE; index++) {
             int port = ChildProcess.freePort();
             clientProxies.add(new TcpProxy(port));
@@ -122,7 +124,7 @@ public final class NatsCluster extends NatsBroker implements BrokerCluster {
                                     NAME_PREFIX + index,
                                     clientProxies.get(index).port(),
                                     routePorts.get(index),
-                                    advertisedRoute.port(),
+                                    advertisedRoute.getLocalPort(),
                                     routeProxies.get((index + 1) % SIZE).port()));
             nodes.add(new NatsNode(index, new NatsServer(parent, port, "-js", "-c", settings.toString())));
         }
@@ -233,9 +235,9 @@ public final class NatsCluster extends NatsBroker implements BrokerCluster {
     public void close() {
         nodes.forEach(node -> node.server.close());
         try {
-            for (TcpProxy proxy : Stream.of(clientProxies, routeProxies, List.of(advertisedRoute))
-                    .flatMap(List::stream)
-                    .toList()) {
+            advertisedRoute.close();
+            for (TcpProxy proxy :
+                    Stream.concat(clientProxies.stream(), routeProxies.stream()).toList()) {
                 proxy.close();
             }
         } catch (IOException e) {
