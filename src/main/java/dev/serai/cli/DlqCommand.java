@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +56,23 @@ final class DlqCommand {
 
         @Mixin
         private ConditionOptions conditions = new ConditionOptions();
+
+        /** A bus that has no repair jobs also ignores most of the options, and would repair or delete more than was selected. */
+        void checkUnderstoodBy(ApiClient bus) {
+            if (Set.of("id", "subscription", "reason", "type", "eventId")
+                    .containsAll(parameters().keySet())) {
+                return;
+            }
+            try {
+                bus.get(REPAIRS, Map.of());
+            } catch (ApiClient.RefusedException e) {
+                throw e.status == 404
+                        ? new IllegalStateException(
+                                "the bus is older than this command, and would ignore a part of the selection; upgrade the bus first",
+                                e)
+                        : e;
+            }
+        }
 
         /** Returns the selection as query parameters, followed by more parameters as alternating names and values. */
         Map<String, String> parameters(@Nullable Object... more) {
@@ -156,6 +174,7 @@ final class DlqCommand {
                     boolean detach,
             @Mixin ApiClient bus,
             @Mixin Output out) {
+        selection.checkUnderstoodBy(bus);
         Map<String, String> parameters = selection.parameters("to", to, "dryRun", dryRun, "discardUnmatched", discard);
         if (detach) {
             JsonNode started = bus.call("POST", REPAIRS, parameters, null);
@@ -228,6 +247,7 @@ final class DlqCommand {
         if (!all && !dryRun && selection.parameters().isEmpty()) {
             throw new IllegalArgumentException("select some dead letters, or pass --all");
         }
+        selection.checkUnderstoodBy(bus);
         return runWithProgress("/purge", selection.parameters("dryRun", dryRun), bus, out)
                         .hasNonNull("incomplete")
                 ? 1

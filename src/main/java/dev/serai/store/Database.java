@@ -199,7 +199,7 @@ public final class Database implements AutoCloseable {
 
     /**
      * Runs the writes in one transaction. If the transaction fails, each write is retried alone, so that a bad write
-     * fails no others.
+     * fails no others. A write that PostgreSQL aborts to end a deadlock with another instance is repeated too.
      */
     private void commit(List<Write<?>> offered) {
         List<Write<?>> group = fileLost.get() ? failVerifiedWrites(offered) : offered;
@@ -223,7 +223,7 @@ public final class Database implements AutoCloseable {
             writeAheadLog = null;
             writerConnected = false;
             writer.disconnect();
-            if (begun && group.size() > 1) {
+            if (begun && (group.size() > 1 || isDeadlock(e))) {
                 group.forEach(write -> commit(List.of(write)));
             } else {
                 group.forEach(write -> write.done.completeExceptionally(new StoreException(dialect, e)));
@@ -232,6 +232,10 @@ public final class Database implements AutoCloseable {
         }
         boolean intact = file == null || file.isIntact() || recordFileState(false);
         (intact ? group : failVerifiedWrites(group)).forEach(Write::complete);
+    }
+
+    private static boolean isDeadlock(Throwable failure) {
+        return failure instanceof SQLException sql && "40P01".equals(sql.getSQLState());
     }
 
     /** Fails the writes that need the file to be intact, and returns the remaining writes. */

@@ -13,6 +13,7 @@ import dev.serai.testing.Publishers;
 import dev.serai.testing.RecordingSubscriber;
 import dev.serai.testing.TestBus;
 import dev.serai.testing.Yamls;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -295,6 +296,21 @@ class CommandsTest {
             assertThat(admin.listConsumerGroups().all().get()).allMatch(group -> groups.contains(group.groupId()));
         } finally {
             kafka.deleteTopic(topic);
+        }
+    }
+
+    @Test
+    void aPurgeIsNotSentToAnOlderBusThatWouldIgnoreItsCondition() {
+        try (RecordingSubscriber olderBus = new RecordingSubscriber()) {
+            olderBus.serve(call -> "{}");
+            olderBus.answer(call -> call.path().startsWith("/api/dead-letters") ? 200 : 404);
+
+            Cli purge = Cli.on(URI.create(olderBus.url("")), "dlq", "purge", "--jq", ".data.total > 100");
+
+            assertThat(purge.err()).contains("older");
+            assertThat(olderBus.calls())
+                    .extracting(RecordingSubscriber.Call::path)
+                    .doesNotContain("/api/dead-letters/purge");
         }
     }
 }
