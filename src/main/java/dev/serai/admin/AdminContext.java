@@ -58,6 +58,8 @@ public interface AdminContext {
     /** Returns the health of the engines, the feeds and the dead-letter queue on this instance. Does not block. */
     HealthSnapshot healthSnapshot();
 
+    InstanceReporter instances();
+
     /** Returns an executor whose tasks may block. */
     Executor workers();
 

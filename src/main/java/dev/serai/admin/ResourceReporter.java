@@ -14,10 +14,11 @@ import dev.serai.config.parse.ResourceFiles;
 import dev.serai.config.store.ConfigurationStore;
 import dev.serai.json.JsonTrees;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,10 +32,7 @@ record ResourceReporter(AdminContext bus, String kind) {
                                 catalog.subscription(versioned.resource().key())))
                         .toList()
                 : List.of();
-        Map<String, ResourceStatus> running = new HashMap<>();
-        lags(subscriptions)
-                .forEach(lag ->
-                        running.put(lag.report().subscription().key(), new ResourceStatus.RunningSubscription(lag)));
+        Map<String, ResourceStatus> running = subscriptions.isEmpty() ? Map.of() : subscriptionStatuses(subscriptions);
         return resources.stream()
                 .<ResourceReport>map(versioned -> report(versioned, status(versioned, catalog, running)))
                 .toList();
@@ -138,6 +136,15 @@ record ResourceReporter(AdminContext bus, String kind) {
                         .flatMap(lag -> Stream.ofNullable(lag.report().status().fault()))
                         .findFirst()
                         .orElse(null));
+    }
+
+    private Map<String, ResourceStatus> subscriptionStatuses(List<Subscription> subscriptions) {
+        CompletableFuture<InstanceSurvey> instances = InstanceSurvey.take(bus);
+        return lags(subscriptions).stream()
+                .collect(Collectors.toMap(
+                        lag -> lag.report().subscription().key(),
+                        lag -> new ResourceStatus.RunningSubscription(
+                                lag, instances.join().conditionOf(lag.report()))));
     }
 
     private List<SubscriptionLag> lags(List<Subscription> subscriptions) {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The state of a resource in the running bus. {@code health} is null until a health check of the resource has ended. */
 public sealed interface ResourceStatus {
-    record RunningSubscription(SubscriptionLag lag) implements ResourceStatus {}
+    record RunningSubscription(SubscriptionLag lag, BusCondition condition) implements ResourceStatus {}
 
     record InactiveSubscription(String reason) implements ResourceStatus {}
 

@@ -250,6 +250,15 @@ final class ResourceCommands {
                 .forEach(fault -> out.note(item.at("/metadata/name").asText()
                         + (fault.has("time") ? ", " + fault.get("time").asText() : "") + ": "
                         + fault.path("detail").asText())));
+        JsonNode instances = response.at("/status/instances");
+        if (instances.size() > 1) {
+            instances.forEach(instance -> out.note(instance.path("name").asText() + ": "
+                    + instance.path("state").asText() + " since "
+                    + instance.path("since").asText()
+                    + (instance.has("reason")
+                            ? ", because " + instance.get("reason").asText()
+                            : "")));
+        }
         if (response.has("result")) {
             out.note(response.at("/result/message").asText());
         }

@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,7 @@ public final class DeliveryService implements LiveSubscriptions {
 
     private volatile ShardGroup group;
     private volatile DeliveryAttempt.@Nullable Route route;
+    private volatile Supplier<@Nullable String> engineCheck = () -> null;
     private List<DeliveryTarget> targets = List.of();
     private double rateShare = 1;
 
@@ -94,18 +96,27 @@ public final class DeliveryService implements LiveSubscriptions {
         }
     }
 
+    /** Returns how many partitions this instance owns, by engine. */
+    public synchronized Map<String, Integer> ownedPartitions() {
+        return Map.copyOf(ownedCounts);
+    }
+
+    /** Sets a check that names an engine which does not answer, or returns null. No subscription is known to be delivering then. It must not block. */
+    public void setEngineCheck(Supplier<@Nullable String> check) {
+        engineCheck = check;
+    }
+
     /** Returns the status of each of these subscriptions that the service has, by key. */
     public CompletableFuture<Map<String, SubscriptionStatus>> statuses(Collection<String> keys) {
         return queryInTime(keys, SubscriptionDispatcher::progress).thenApply(progress -> {
-            Instant now = dependencies.clock().instant();
+            Observation observation = observation(progress.isPresent());
             Map<String, SubscriptionStatus> statuses = new HashMap<>();
             keys.forEach(key -> Optional.ofNullable(group.subscriptions.get(key))
                     .ifPresent(shared -> statuses.put(
                             key,
                             status(
                                     shared,
-                                    now,
-                                    progress.isPresent(),
+                                    observation,
                                     progress.orElse(Map.of()).getOrDefault(key, List.of())))));
             return statuses;
         });
@@ -120,12 +131,12 @@ public final class DeliveryService implements LiveSubscriptions {
         Optional<Map<String, List<String>>> limits =
                 loops.get(0).join(queryInTime(all.keySet(), SubscriptionDispatcher::limitReached));
         Map<String, List<String>> reached = limits.orElse(Map.of());
-        Instant now = dependencies.clock().instant();
+        Observation observation = observation(limits.isPresent());
         Map<String, SubscriptionCondition> conditions = new HashMap<>();
         all.forEach((key, shared) -> {
             if (shared.target() != null && !shared.isRemoved()) {
                 List<String> limit = reached.get(key);
-                conditions.put(key, shared.observe(now, limit == null ? null : limit.get(0), limits.isPresent()));
+                conditions.put(key, shared.observe(observation, limit == null ? null : limit.get(0)));
             }
         });
         return conditions;
@@ -185,6 +196,10 @@ public final class DeliveryService implements LiveSubscriptions {
         return positions;
     }
 
+    private Observation observation(boolean shardsAnswered) {
+        return new Observation(dependencies.clock().instant(), shardsAnswered, engineCheck.get());
+    }
+
     /** Works like {@link #query}. The result is empty if a loop has not answered in time. */
     private <T> CompletableFuture<Optional<Map<String, List<T>>>> queryInTime(
             Collection<String> keys, Function<SubscriptionDispatcher, @Nullable T> question) {
@@ -213,7 +228,7 @@ public final class DeliveryService implements LiveSubscriptions {
     }
 
     private static SubscriptionStatus status(
-            SharedSubscription shared, Instant now, boolean answered, List<SubscriptionDispatcher.Progress> ofShards) {
+            SharedSubscription shared, Observation observation, List<SubscriptionDispatcher.Progress> ofShards) {
         Map<String, Map<String, Position>> positions = new HashMap<>();
         ofShards.forEach(progress -> progress.positions()
                 .forEach((engine, byPartition) -> positions
@@ -225,7 +240,7 @@ public final class DeliveryService implements LiveSubscriptions {
                 .flatMap(progress -> Stream.ofNullable(progress.limitReached()))
                 .findAny()
                 .orElse(null);
-        return shared.status(now, limitReached, answered, oldest, positions);
+        return shared.status(observation, limitReached, oldest, positions);
     }
 
     /** Each group has its own guards, so that a late failure of a stopped group does not restart the next one. */

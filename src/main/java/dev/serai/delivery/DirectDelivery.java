@@ -98,9 +98,10 @@ public final class DirectDelivery {
                     + held.get()
                             .context
                             .shared
-                            .observe(shard.context.clock().instant(), null, true)
+                            .observe(new Observation(shard.context.clock().instant(), true, null), null)
                             .state()
-                            .label() + ")");
+                            .label()
+                    + ")");
         } else if (loop.nanoTime() - deadline >= 0) {
             fail("the subscription " + unsettled.keySet().iterator().next().context + " did not settle it within "
                     + request.timeout().toSeconds() + " seconds");

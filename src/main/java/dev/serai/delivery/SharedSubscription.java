@@ -296,9 +296,9 @@ final class SharedSubscription {
      * Returns the present state. Call it every few seconds, because it finds failing and hanging attempts by comparing the counters over time.
      *
      * @param limitReached which limit of the bus keeps the subscription waiting on some shard, or null
-     * @param shardsAnswered false if a loop has not answered
      */
-    synchronized SubscriptionCondition observe(Instant time, @Nullable String limitReached, boolean shardsAnswered) {
+    synchronized SubscriptionCondition observe(Observation observation, @Nullable String limitReached) {
+        Instant time = observation.time();
         long now = nanoTime.getAsLong();
         tracker.observe(now, counts.get(Outcome.DELIVERED.code), requests, permits.inFlight());
         // A state that a user must undo is reported before one that ends by itself.
@@ -309,7 +309,7 @@ final class SharedSubscription {
         if (stopped && state.isPaused()) {
             return tracker.update(SubscriptionStatus.State.PAUSED, null, time);
         }
-        if (!shardsAnswered) {
+        if (!observation.shardsAnswered()) {
             return tracker.update(SubscriptionStatus.State.UNKNOWN, "a delivery loop does not answer", time);
         }
         if (evaluator != null && evaluator.isHeld()) {
@@ -331,22 +331,24 @@ final class SharedSubscription {
         if (failing != null) {
             return tracker.update(SubscriptionStatus.State.FAILING, failing, time);
         }
-        return limitReached != null && permits.inFlight() == 0
-                ? tracker.update(SubscriptionStatus.State.WAITING, limitReached, time)
+        if (limitReached != null && permits.inFlight() == 0) {
+            return tracker.update(SubscriptionStatus.State.WAITING, limitReached, time);
+        }
+        return observation.engineProblem() != null
+                ? tracker.update(SubscriptionStatus.State.UNKNOWN, observation.engineProblem(), time)
                 : tracker.update(SubscriptionStatus.State.DELIVERING, null, time);
     }
 
     /** The arguments are what the shards know. */
     synchronized SubscriptionStatus status(
-            Instant time,
+            Observation observation,
             @Nullable String limitReached,
-            boolean shardsAnswered,
             Map<String, Instant> oldest,
             Map<String, Map<String, Position>> positions) {
         Map<Outcome, Long> byOutcome = new EnumMap<>(Outcome.class);
         Stream.of(Outcome.values()).forEach(outcome -> byOutcome.put(outcome, counts.get(outcome.code)));
         return new SubscriptionStatus(
-                observe(time, limitReached, shardsAnswered), state.fault(), byOutcome, requests, oldest, positions);
+                observe(observation, limitReached), state.fault(), byOutcome, requests, oldest, positions);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.serai.runtime;
 
 import dev.serai.admin.AdminContext;
+import dev.serai.admin.InstanceReporter;
 import dev.serai.admission.GeneratedSchemas;
 import dev.serai.admission.HealthChecker;
 import dev.serai.config.compile.Catalog;
@@ -53,6 +54,11 @@ record AdminWiring(BusComponents components) implements AdminContext {
     @Override
     public HealthSnapshot healthSnapshot() {
         return components.health();
+    }
+
+    @Override
+    public InstanceReporter instances() {
+        return components.instances;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.serai.runtime;
 
+import dev.serai.admin.InstanceReporter;
 import dev.serai.admission.Admission;
 import dev.serai.admission.HealthChecker;
 import dev.serai.camel.RouteProducers;
@@ -58,6 +59,7 @@ final class BusComponents implements CatalogTarget, Publisher.Destinations {
     final InlineDelivery inline;
     final EngineRegistry engines;
     final FeedRegistry feeds;
+    final InstanceReporter instances;
 
     final List<NettyLoop> loops;
 
@@ -141,6 +143,8 @@ final class BusComponents implements CatalogTarget, Publisher.Destinations {
                         shared.map(engine -> engines.get(engine.name()).log.state()));
         feeds = new FeedRegistry(new FeedReader.Host(
                 settings.name(), settings.limits(), marker, leases, context, environment.failures(), clock));
+        instances = new InstanceReporter(clock);
+        delivery.setEngineCheck(engines::whyUnreachable);
         initial.feeds().forEach(feeds::declare);
         healthChecker.watch(initial.healthChecks());
     }

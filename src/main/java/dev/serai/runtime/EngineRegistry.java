@@ -15,6 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The engines of a running bus, by name. Thread-safe. */
 final class EngineRegistry {
@@ -49,6 +50,16 @@ final class EngineRegistry {
 
     Collection<RunningEngine> all() {
         return byName.values();
+    }
+
+    /** Names an engine that is not ready or does not answer, or returns null if there is none. Does not block. */
+    @Nullable
+    String whyUnreachable() {
+        return all().stream()
+                .filter(running -> !running.isReachable())
+                .findFirst()
+                .map(running -> "the engine " + running.engine.name() + " does not answer")
+                .orElse(null);
     }
 
     /** Saves the newest catalog's start positions in each engine whose reader has started, and returns whether all of those are up to date. */

@@ -31,6 +31,8 @@ public final class RunningBus implements AutoCloseable {
     /** How long publishers wait for a bus that is not ready yet, before their events are refused. */
     private static final int MAX_START_SECONDS = 10;
 
+    private static final int MAX_LEAVE_SECONDS = 2;
+
     private final BusEnvironment environment;
     private final ConfigurationStore configuration;
     private final BusComponents components;
@@ -87,10 +89,7 @@ public final class RunningBus implements AutoCloseable {
                 .closeables()
                 .threads(Executors.newSingleThreadScheduledExecutor(Threads.named("serai-status")))
                 .scheduleWithFixedDelay(
-                        environment.failures().guard("the status task", components.delivery::observe),
-                        0,
-                        2,
-                        TimeUnit.SECONDS);
+                        environment.failures().guard("the status task", this::reportStatus), 0, 2, TimeUnit.SECONDS);
     }
 
     public Settings settings() {
@@ -177,6 +176,10 @@ public final class RunningBus implements AutoCloseable {
         components.feeds.stopAll();
         components.engines.stopReading();
         if (!environment.closeables().isClosed()) {
+            CompletableFuture.runAsync(() -> components.instances.leave(admin.engines()), environment.workers())
+                    .orTimeout(MAX_LEAVE_SECONDS, TimeUnit.SECONDS)
+                    .exceptionally(shownAsSilent -> null)
+                    .join();
             components
                     .delivery
                     .flush()
@@ -190,5 +193,10 @@ public final class RunningBus implements AutoCloseable {
     public void close() {
         drain();
         environment.closeables().close();
+    }
+
+    private void reportStatus() {
+        components.instances.report(
+                admin.engines(), components.delivery.observe(), components.delivery.ownedPartitions());
     }
 }

@@ -57,6 +57,7 @@ class HealthTest {
             assertThat(check.call().getState()).isEqualTo(HealthCheck.State.DOWN);
             JsonNode engine = bus.get(RESOURCES + "engines/main").get("status");
             assertThat(engine.fieldNames()).toIterable().containsExactly("state", "since", "reason");
+            assertThat(bus.status("s").get("state").asText()).isEqualTo("unknown");
             assertThat(bus.status("s").get("stream").fieldNames()).toIterable().containsExactly("partitions");
             assertThat(bus.call("/metrics", null).body()).doesNotContain("serai_lag_records{", "serai_lag_seconds{");
             for (int second = 0; second < 100; second++) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.serai.admin.BusCondition;
 import dev.serai.admin.Lag;
 import dev.serai.admin.ResourceReport;
 import dev.serai.admin.ResourceStatus;
@@ -192,14 +193,20 @@ final class ResourceJson {
         if (registered != null) {
             json.put("observedGeneration", registered.equals(report.subscription()) ? generation : generation - 1);
         }
-        putCondition(json, status.condition(), status.fault());
+        putCondition(json, running.condition().overall(), status.fault());
+        ArrayNode instances = json.putArray("instances");
+        for (BusCondition.Part part : running.condition().instances()) {
+            ObjectNode instance = instances.addObject().put("name", part.instance());
+            Optional.ofNullable(part.partitions()).ifPresent(count -> instance.put("partitions", count));
+            putCondition(instance, part.condition(), status.fault());
+        }
         json.set("stream", stream(running.lag(), status.fault()));
         ObjectNode counts = json.putObject("counts");
         status.counts().forEach((outcome, count) -> counts.put(outcome.label(), count));
         return json;
     }
 
-    private static ObjectNode putCondition(
+    private static void putCondition(
             ObjectNode json, SubscriptionCondition condition, @Nullable SubscriptionFault fault) {
         json.put("state", condition.state().label())
                 .put("since", condition.since().toString());
@@ -214,7 +221,6 @@ final class ResourceJson {
                     .put("detail", error.detail())
                     .put("time", error.time().toString());
         }
-        return json;
     }
 
     private static ObjectNode stream(SubscriptionLag lag, @Nullable SubscriptionFault fault) {

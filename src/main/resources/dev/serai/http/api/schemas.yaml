@@ -602,10 +602,22 @@ SubscriptionStatus:
   properties:
     phase: {enum: [active, inactive]}
     observedGeneration: {type: integer, description: The generation that every engine has registered.}
-    state: {enum: [halted, paused, circuit-open, blocked, failing, waiting, unknown, delivering]}
+    state: {$ref: '#/components/schemas/SubscriptionState', description: The most serious state on any instance that owns partitions.}
     since: {$ref: '#/components/schemas/Time', description: When the state began.}
     reason: {type: string}
     lastError: {$ref: '#/components/schemas/LastError'}
+    instances:
+      type: array
+      items:
+        type: object
+        required: [name, state, since]
+        properties:
+          name: {type: string}
+          partitions: {$ref: '#/components/schemas/Count', description: How many partitions the instance owns. Missing if it has stopped reporting.}
+          state: {$ref: '#/components/schemas/SubscriptionState'}
+          since: {$ref: '#/components/schemas/Time'}
+          reason: {type: string}
+          lastError: {$ref: '#/components/schemas/LastError'}
     stream: {$ref: '#/components/schemas/StreamStatus'}
     counts:
       description: The number of events by outcome, on this instance since it started.
@@ -613,6 +625,9 @@ SubscriptionStatus:
       propertyNames: {$ref: '#/components/schemas/Outcome'}
       additionalProperties: {$ref: '#/components/schemas/Count'}
     abandoned: {$ref: '#/components/schemas/AbandonedBacklogs'}
+
+SubscriptionState:
+  enum: [halted, paused, circuit-open, blocked, failing, waiting, unknown, delivering]
 
 LastError:
   description: The latest failed attempt since the start, whatever the state is now.

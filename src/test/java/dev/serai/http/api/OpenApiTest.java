@@ -159,7 +159,7 @@ class OpenApiTest {
                 .containsExactlyInAnyOrderElementsOf(Stream.of(Failure.Reason.values())
                         .map(Failure.Reason::label)
                         .toList());
-        assertThat(choices("SubscriptionStatus/properties/state"))
+        assertThat(choices("SubscriptionState"))
                 .containsExactlyInAnyOrderElementsOf(Stream.of(SubscriptionStatus.State.values())
                         .map(SubscriptionStatus.State::label)
                         .toList());

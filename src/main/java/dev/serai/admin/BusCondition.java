@@ -1,0 +1,16 @@
+package dev.serai.admin;
+
+import dev.serai.delivery.SubscriptionCondition;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state of one subscription on all instances of a bus.
+ *
+ * @param overall the most serious condition on an instance that owns partitions
+ * @param instances by name
+ */
+public record BusCondition(SubscriptionCondition overall, List<BusCondition.Part> instances) {
+    /** @param partitions how many partitions the instance owns, or null if it is silent */
+    public record Part(String instance, @Nullable Integer partitions, SubscriptionCondition condition) {}
+}
