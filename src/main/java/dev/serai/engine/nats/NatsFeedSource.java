@@ -117,8 +117,12 @@ final class NatsFeedSource extends FeedSource {
     }
 
     @Override
-    public void probe() throws TimeoutException, InterruptedException {
-        requireNonNull(subscribedConnection).flush(NatsConnection.TIMEOUT);
+    public void probe() throws InterruptedException {
+        try {
+            requireNonNull(subscribedConnection).flush(NatsConnection.TIMEOUT);
+        } catch (TimeoutException withoutMessage) {
+            throw new IllegalStateException("the server does not answer");
+        }
     }
 
     @Override
