@@ -57,6 +57,14 @@ groups:
           summary: "Serai on {{ $labels.instance }} cannot store dead letters."
           description: An event that fails holds its key until its dead letter is stored. Run `serai get deadletterqueues` for the reason.
 
+      - alert: SeraiDeadLetterRenewalFailing
+        expr: serai_dead_letter_renewal_failing == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Serai on {{ $labels.instance }} cannot renew the dead letters in SQS."
+          description: SQS deletes them when its retention ends. The DeadLetterQueue's status has the reason.
+
       - alert: SeraiSubscriberUnavailable
         expr: max by (job, bus, namespace, subscription) (serai_circuit_open) == 1
         for: 2m

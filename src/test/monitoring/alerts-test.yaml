@@ -12,6 +12,7 @@ tests:
       - {series: 'serai_refusals_total{reason="overloaded"}', values: 0+1x20}
       - {series: 'serai_connections_used{limit="connections"}', values: 95x20}
       - {series: 'serai_connections_limit{limit="connections"}', values: 100x20}
+      - {series: 'serai_dead_letter_renewal_failing', values: 1x20}
       - {series: 'serai_resources_stale', values: 1x20}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -24,6 +25,7 @@ tests:
           - {labels: '{alertname="SeraiDeadLettersWaiting"}', value: 1}
           - {labels: '{alertname="SeraiPublishesRefused"}', value: 1}
           - {labels: '{alertname="SeraiConnectionsNearLimit"}', value: 1}
+          - {labels: '{alertname="SeraiDeadLetterRenewalFailing"}', value: 1}
           - {labels: '{alertname="SeraiResourcesStale"}', value: 1}
 
   - name: a fault that changes its state fires one alert

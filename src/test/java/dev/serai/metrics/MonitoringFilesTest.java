@@ -120,9 +120,11 @@ class MonitoringFilesTest {
 
     @Test
     void everyQueryNamesRealMetricsLabelsAndValues() throws IOException {
-        Set<String> series = new Scrape(afterLoss.text() + new JvmMetrics().scrape())
+        Set<String> series = new HashSet<>(new Scrape(afterLoss.text() + new JvmMetrics().scrape())
                 .series()
-                .keySet();
+                .keySet());
+        // A gauge that has no sample on this bus is still declared, and a query may then name no label of it.
+        series.addAll(groups("# TYPE (\\w+) gauge", afterLoss.text()));
         List<Query> queries = new ArrayList<>(dashboardQueries());
         rules().forEach(rule -> queries.add(
                 new Query(rule.path("expr").asText(), rule.path("annotations").toString())));
