@@ -77,7 +77,11 @@ public final class BusMetrics {
     }
 
     private List<Metric> collect(Set<String> namespaces) {
-        CompletableFuture<Optional<DeadLetterQueue.Backlog>> backlog = deadLetters.ask();
+        // A queue that is known to hang would delay every scrape by the whole time-out.
+        CompletableFuture<Optional<DeadLetterQueue.Backlog>> backlog =
+                bus.healthSnapshot().deadLetterQueue().state().isFailure()
+                        ? CompletableFuture.completedFuture(Optional.empty())
+                        : deadLetters.ask();
         HealthMetrics health = new HealthMetrics(bus);
         List<SubscriptionReport> reports = SubscriptionReport.of(
                 bus,

@@ -10,25 +10,43 @@ import java.util.stream.IntStream;
 
 /** A launcher with one part for each {@link Incident}. All parts work until {@link #causeAll} breaks them together. */
 public final class IncidentBus implements AutoCloseable {
-    /** Something that on-call staff must learn of, with the resource whose status shows it. */
+    /** Something that on-call staff must learn of, with the resource whose status shows it and the shipped alert that fires. */
     public enum Incident {
-        DEAD_SUBSCRIBER("subscriptions/dead", "delivering", "circuit-open"),
-        FAILING_SUBSCRIBER("subscriptions/failing", "delivering", "failing"),
-        HANGING_SUBSCRIBER("subscriptions/hanging", "delivering", "failing"),
-        LOST_BROKER("engines/broker", "available", "unavailable"),
-        BROKEN_FEED("feeds/nats", "available", "unavailable"),
-        BROKEN_QUEUE_FEED("feeds/sqs", "available", "unavailable"),
-        ABSENT_SQS("deadletterqueues/main", "available", "unavailable"),
-        FULL_LOG("engines/small", "available", "full");
+        DEAD_SUBSCRIBER(
+                "subscriptions/dead",
+                "delivering",
+                "circuit-open",
+                "SeraiSubscriberUnavailable",
+                "subscription='dead'"),
+        FAILING_SUBSCRIBER(
+                "subscriptions/failing", "delivering", "failing", "SeraiSubscriberFailing", "subscription='failing'"),
+        HANGING_SUBSCRIBER(
+                "subscriptions/hanging", "delivering", "failing", "SeraiSubscriberFailing", "subscription='hanging'"),
+        LOST_BROKER("engines/broker", "available", "unavailable", "SeraiEngineUnavailable", "engine='broker'"),
+        BROKEN_FEED("feeds/nats", "available", "unavailable", "SeraiFeedUnavailable", "feed='nats'"),
+        BROKEN_QUEUE_FEED("feeds/sqs", "available", "unavailable", "SeraiFeedUnavailable", "feed='sqs'"),
+        ABSENT_SQS(
+                "deadletterqueues/main",
+                "available",
+                "unavailable",
+                "SeraiDeadLetterQueueUnavailable",
+                "state='unavailable'"),
+        FULL_LOG("engines/small", "available", "full", "SeraiEngineFull", "engine='small'");
 
         private final String resource;
         public final String stateBefore;
         public final String state;
+        public final String alert;
 
-        Incident(String resource, String stateBefore, String state) {
+        /** A PromQL matcher for a label of the alert. */
+        public final String alertLabel;
+
+        Incident(String resource, String stateBefore, String state, String alert, String alertLabel) {
             this.resource = resource;
             this.stateBefore = stateBefore;
             this.state = state;
+            this.alert = alert;
+            this.alertLabel = alertLabel;
         }
     }
 
