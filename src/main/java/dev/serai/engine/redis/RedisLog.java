@@ -8,6 +8,7 @@ import dev.serai.engine.LostRecords;
 import dev.serai.engine.PartitionCount;
 import dev.serai.engine.PartitionedLog;
 import dev.serai.engine.Position;
+import dev.serai.engine.RangeReader;
 import dev.serai.engine.RecordBatch;
 import dev.serai.engine.StateStore;
 import dev.serai.engine.TrimmableLog;
@@ -69,15 +70,24 @@ final class RedisLog extends PartitionedLog<RedisPartition> {
         }
     }
 
+    /** Keeps records for the next read only if it would notice their loss. The newest may be unconfirmed, and vanish in any failover. */
     @Override
     public RecordBatch read(String partition, Position from, Position until, int maxRecords, int maxBytes) {
-        return partition(partition).read(from, until, maxRecords, maxBytes);
+        RedisPartition source = partition(partition);
+        if (source.isTracked(until)) {
+            return super.read(partition, from, until, maxRecords, maxBytes);
+        }
+        try (RangeReader once = new RangeReader(source::newReader)) {
+            return once.read(partition, from, until, maxRecords, maxBytes);
+        }
     }
 
     @Override
     public Map<String, HistoryCheck> checkHistories(Set<String> partitions, Map<String, String> saved) {
-        return partitions.stream()
+        Map<String, HistoryCheck> checks = partitions.stream()
                 .collect(Collectors.toMap(name -> name, name -> partition(name).checkHistory(saved.get(name))));
+        discardBuffers();
+        return checks;
     }
 
     /** Also counts the replicas, so that an idle stream's next write knows of those that have come or gone. */

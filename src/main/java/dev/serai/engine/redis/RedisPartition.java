@@ -9,8 +9,6 @@ import dev.serai.engine.OutgoingRecord;
 import dev.serai.engine.PartitionReader;
 import dev.serai.engine.PendingAppend;
 import dev.serai.engine.Position;
-import dev.serai.engine.RangeReader;
-import dev.serai.engine.RecordBatch;
 import dev.serai.engine.StateStore;
 import dev.serai.engine.StreamPartition;
 import dev.serai.engine.TopicTemplate;
@@ -20,6 +18,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** One stream of a Redis log. It has its own writer thread and its own count of replicas, because in a cluster it has its own node. */
@@ -32,6 +31,7 @@ final class RedisPartition implements StreamPartition {
     private final RedisMemory memory;
     private final RedisReplicas replicas;
     private final RedisConnections.WriteSession session;
+    private final AtomicReference<Position> trackedEnd = new AtomicReference<>(Position.of(0));
     private final Appender appender = new Appender("Redis", this::write);
 
     RedisPartition(RedisConnections redis, String name, EngineSpec spec, RedisMemory memory) {
@@ -76,14 +76,12 @@ final class RedisPartition implements StreamPartition {
 
     @Override
     public PartitionReader newReader() {
-        return new RedisStreamReader(stream, losses, Integer.MAX_VALUE, Integer.MAX_VALUE);
+        return new RedisStreamReader(stream, losses, trackedEnd);
     }
 
-    /** Keeps no records for the next read. Those past {@code until} may be unconfirmed, and a failover could discard them unnoticed. */
-    RecordBatch read(Position from, Position until, int maxRecords, int maxBytes) {
-        try (RangeReader reader = new RangeReader(() -> new RedisStreamReader(stream, losses, maxRecords, maxBytes))) {
-            return reader.read(name(), from, until, maxRecords, maxBytes);
-        }
+    /** Returns whether a loss of the entries before the position would lead to {@link #checkHistory}. */
+    boolean isTracked(Position until) {
+        return !requireNonNull(trackedEnd.get()).isBefore(until);
     }
 
     /** Implements {@link Log#checkHistories}. */
@@ -95,6 +93,7 @@ final class RedisPartition implements StreamPartition {
         if (lost && stream.confirm(history.newest())) {
             throw new IllegalStateException("the primary of the stream " + name() + " has just changed");
         }
+        trackedEnd.set(slice.end());
         RedisHistory shared = history.withoutNewest(slice.lostAnchors());
         Position sharedEnd = shared.anchors().isEmpty()
                 ? slice.start()

@@ -170,6 +170,25 @@ class RedisHistoryTest {
     }
 
     @Test
+    void aRangeReadReturnsNoBufferedEntryThatRedisHasLost() {
+        append(0);
+        byte[] copy = client.dump(stream);
+        Position second = log.ends().get(stream);
+        String history = check(null).current();
+        add(1, 2);
+        log.read(stream, Position.of(0), second, 1, 1000);
+
+        restoreAndAdd(copy, 2, 3);
+        assertThat(firstIdFrom(second)).as("past the checked history").isEqualTo("2");
+        history = check(history).current();
+        assertThat(firstIdFrom(second)).isEqualTo("2");
+
+        restoreAndAdd(copy, 3, 4);
+        check(history);
+        assertThat(firstIdFrom(second)).isEqualTo("3");
+    }
+
+    @Test
     void aStreamThatIsCreatedAgainStartsAtItsFirstEntry() {
         append(0);
         log.trimmable().orElseThrow().trim(stream, log.ends().get(stream));
@@ -206,6 +225,15 @@ class RedisHistoryTest {
     private HistoryCheck check(String history) {
         return log.checkHistories(Set.of(stream), history == null ? Map.of() : Map.of(stream, history))
                 .get(stream);
+    }
+
+    private String firstIdFrom(Position from) {
+        byte[] body = log.read(stream, from, log.ends().get(stream), 1, 1000)
+                .records()
+                .get(0)
+                .raw()
+                .body();
+        return Events.parse(new String(body, UTF_8)).getId();
     }
 
     private void append(int id) {
