@@ -1,5 +1,7 @@
 package dev.serai.engine.redis;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.serai.engine.LostRecords;
 import dev.serai.engine.Position;
 import java.util.List;
@@ -23,7 +25,7 @@ final class RedisLossTracker {
 
     /** Returns the last entry of this instance's last confirmed append. The next append must check it. */
     RedisAnchor lastAppended() {
-        return appended.get();
+        return requireNonNull(appended.get());
     }
 
     /** Records a confirmed append, which has checked {@code previous}. */
@@ -41,7 +43,7 @@ final class RedisLossTracker {
     /** Asks Redis for the entries. A server that lacks one is believed only if its replicas confirm that it is the primary. */
     void check() {
         for (AtomicReference<RedisAnchor> newest : List.of(appended, missedByReader)) {
-            RedisAnchor anchor = newest.get();
+            RedisAnchor anchor = requireNonNull(newest.get());
             if (!anchor.equals(RedisAnchor.ORIGIN)
                     && stream.compareWith(List.of(anchor)).lostAnchors() > 0
                     && !stream.confirm(anchor)
