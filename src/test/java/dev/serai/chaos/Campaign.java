@@ -21,8 +21,14 @@ import java.util.Random;
  * @param faultKinds the kinds of fault to inject, or an empty list for all kinds
  * @param idleTimeout how long nothing may arrive before the missing events count as lost
  */
-record Campaign(String engine, long seed, int faults, int minEvents, List<String> faultKinds, Duration idleTimeout) {
-    private static final int EVENTS_PER_SECOND = 2500;
+record Campaign(
+        String engine,
+        long seed,
+        int faults,
+        int minEvents,
+        int eventsPerSecond,
+        List<String> faultKinds,
+        Duration idleTimeout) {
     private static final Duration MAX_RECOVERY_WAIT = Duration.ofSeconds(5);
 
     /** The outcome of a campaign. {@code errors} lists the instances that exited by themselves, and the stack traces in their logs. */
@@ -62,7 +68,7 @@ record Campaign(String engine, long seed, int faults, int minEvents, List<String
                         history, cluster.instances.stream().map(Instance::url).toList(), new Random(seed))) {
             Random faultRandom = new Random(random.nextLong());
             try (Producers producers = new Producers(
-                    history, cluster.instances.stream().map(Instance::url).toList(), EVENTS_PER_SECOND, random)) {
+                    history, cluster.instances.stream().map(Instance::url).toList(), eventsPerSecond, random)) {
                 Map<String, FaultInjector.Fault> nodeFaults = cluster.broker instanceof BrokerCluster broker
                         ? new NodeFaults(
                                         cluster,
@@ -102,13 +108,14 @@ record Campaign(String engine, long seed, int faults, int minEvents, List<String
     }
 
     /** Waits a limited time for events to flow again, because a fault in an idle bus shows nothing. */
-    private static void awaitTraffic(History history, Random random) throws InterruptedException {
+    private void awaitTraffic(History history, Random random) throws InterruptedException {
         int acknowledged = history.acknowledged();
         int arrived = history.arrived();
         long deadline = System.nanoTime() + MAX_RECOVERY_WAIT.toNanos();
         await().pollInterval(Duration.ofMillis(50))
                 .until(() -> System.nanoTime() - deadline > 0
-                        || (history.acknowledged() > acknowledged + 500 && history.arrived() > arrived + 500));
+                        || (history.acknowledged() > acknowledged + eventsPerSecond / 5
+                                && history.arrived() > arrived + eventsPerSecond / 5));
         Thread.sleep(random.nextInt(500));
     }
 

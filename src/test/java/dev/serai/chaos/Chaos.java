@@ -34,6 +34,12 @@ public final class Chaos implements Callable<Integer> {
     private int minEvents;
 
     @Option(
+            names = "--rate",
+            defaultValue = "2500",
+            description = "The maximum number of events a second. Default: 2500.")
+    private int eventsPerSecond;
+
+    @Option(
             names = "--only",
             split = ",",
             description = "The kinds of fault to inject, such as kill,stall. Default: all.")
@@ -50,7 +56,7 @@ public final class Chaos implements Callable<Integer> {
         for (String engine : engines) {
             results.put(
                     engine,
-                    new Campaign(engine, seed, faults, minEvents, faultKinds, Duration.ofSeconds(60))
+                    new Campaign(engine, seed, faults, minEvents, eventsPerSecond, faultKinds, Duration.ofSeconds(60))
                             .run(Servers.scratch(Path.of("target/chaos").toAbsolutePath(), engine)));
             System.out.println(engine + ": " + results.get(engine));
         }

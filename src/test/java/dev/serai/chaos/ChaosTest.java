@@ -22,8 +22,9 @@ class ChaosTest {
     @CsvSource({"local, kill full-disk rewind subscriber-flaps", "redis, rebalance broker-restart postgres-outage edit"
     })
     void theDeliveryGuaranteesHoldUnderFaults(String engine, String faults) throws Exception {
-        Campaign.Result result =
-                new Campaign(engine, 1, 4, 5000, List.of(faults.split(" ", -1)), Duration.ofSeconds(60)).run(folder);
+        Campaign.Result result = new Campaign(
+                        engine, 1, 4, 5000, 2500, List.of(faults.split(" ", -1)), Duration.ofSeconds(60))
+                .run(folder);
 
         assertThat(result.passed()).as("%s", result).isTrue();
         assertThat(result.findings().deadLetters).isPositive();
@@ -50,7 +51,7 @@ class ChaosTest {
                       - to: serai:append
                 """);
 
-        Campaign.Result result = new Campaign("local", 1, 1, 1, List.of("kill"), Duration.ofSeconds(3))
+        Campaign.Result result = new Campaign("local", 1, 1, 1, 2500, List.of("kill"), Duration.ofSeconds(3))
                 .run(folder, "--routes", routes.toString());
 
         assertThat(result.findings().breaches()).containsOnlyKeys(Findings.Breach.LOST);

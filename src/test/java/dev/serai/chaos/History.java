@@ -66,6 +66,9 @@ final class History {
     private int acknowledged;
     private int arrived;
 
+    /** The requests of the main namespace that are acknowledged, and that had not arrived at the last look. */
+    private final List<Request> awaited = new ArrayList<>();
+
     History(List<Expectation> expectations) {
         expectations.forEach(expectation -> {
             arrivals.put(expectation, new Arrivals());
@@ -82,6 +85,9 @@ final class History {
 
     synchronized void end(Request request, Outcome outcome) {
         request.outcome = outcome;
+        if (outcome == Outcome.ACKNOWLEDGED && request.namespace.equals(Resources.MAIN_NAMESPACE)) {
+            awaited.add(request);
+        }
         request.endedAt = Instant.now();
         acknowledged += outcome == Outcome.ACKNOWLEDGED ? request.count : 0;
     }
@@ -136,6 +142,13 @@ final class History {
 
     synchronized void markDiscarded(BitSet ids) {
         ids.stream().forEach(id -> requestsByEventId.get(id).discarded = true);
+    }
+
+    /** Returns about how many acknowledged events the subscription that takes all events has still to get. */
+    synchronized int backlog() {
+        awaited.removeIf(
+                request -> request.discarded || wasDelivered(Resources.ALL, request.first + request.count - 1));
+        return awaited.stream().mapToInt(request -> request.count).sum();
     }
 
     synchronized int acknowledged() {

@@ -30,11 +30,16 @@ final class Producers implements AutoCloseable {
     private final History history;
     private final List<URI> instances;
     private final long nanosPerEvent;
+
+    /** The producers pause at this backlog, so that the time to recover from a fault does not include draining what earlier faults have left. */
+    private final int maxBacklog;
+
     private volatile boolean stopping;
 
     Producers(History history, List<URI> instances, int eventsPerSecond, Random seeds) {
         this.history = history;
         this.instances = instances;
+        this.maxBacklog = 4 * eventsPerSecond;
         this.nanosPerEvent = 1_000_000_000L * PRODUCERS / eventsPerSecond;
         running = IntStream.range(0, PRODUCERS)
                 .mapToObj(n -> {
@@ -89,6 +94,10 @@ final class Producers implements AutoCloseable {
     private void produce(int producer, Random random) {
         String namespace = producer % 4 == 3 ? Resources.OTHER_NAMESPACE : Resources.MAIN_NAMESPACE;
         while (!stopping) {
+            if (history.backlog() > maxBacklog) {
+                LockSupport.parkNanos(20_000_000);
+                continue;
+            }
             long began = System.nanoTime();
             History.Request request = history.begin(
                     namespace,
