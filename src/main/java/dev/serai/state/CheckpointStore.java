@@ -170,7 +170,10 @@ public final class CheckpointStore {
                 if (runStoreId != null) {
                     claim.checkpoint
                             .settlements()
-                            .onClaimed(runStoreId, claim.checkpoint, logSnapshot.endOf(partition));
+                            .onClaimed(
+                                    runStoreId,
+                                    saved.positions().isEmpty() ? null : saved.furthest(),
+                                    logSnapshot.endOf(partition));
                 }
                 assignments.put(partition, assignCursors(partition, claim, states, logSnapshot, lostFrom));
                 newClaims.put(partition, claim);
@@ -343,7 +346,14 @@ public final class CheckpointStore {
                 .map(SubscriptionStateStore.Entry::serial)
                 .collect(Collectors.toSet());
         Checkpoint saved = claim.checkpoint;
-        saved.settlements().retain(states, saved, assigned, logSnapshot.endOf(partition));
+        for (long serial : states.formerSerials()) {
+            Optional.ofNullable(saved.get(serial))
+                    .ifPresent(cursor -> saved.settlements()
+                            .onMoved(serial, cursor, assigned.contains(serial), logSnapshot.endOf(partition)));
+        }
+        saved.settlements()
+                .retain(serial -> states.serials().contains(serial)
+                        || states.formerSerials().contains(serial));
         claim.saved &= !saved.retain(states.serials());
         Map<Long, String> losses = new HashMap<>();
         List<SubscriptionStateStore.Entry> unread = new ArrayList<>();
@@ -383,7 +393,8 @@ public final class CheckpointStore {
             if (runStoreId != null
                     && saved.settlements()
                             .onAssigned(
-                                    stateEntry,
+                                    stateEntry.subscriptionState(),
+                                    stateEntry.filter(),
                                     partition,
                                     cursor,
                                     assigned.contains(stateEntry.serial()),

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -56,16 +57,20 @@ public final class PositionCommands {
         Map<String, Position> from = stateStore.resolveStart(subscription, since);
         Map<String, Position> to = until == null ? null : stateStore.resolveStart(subscription, until);
         AtomicReference<Map<String, List<PositionRange>>> repeated = new AtomicReference<>(Map.of());
-        UnaryOperator<SubscriptionState> change = saved -> {
-            Rewind rewind = Rewind.plan(saved, positions(subscription.key(), saved), from, to);
-            repeated.set(rewind.repeated());
-            return dryRun ? saved : stateStore.rewound(saved, rewind.positions(), rewind.leftOut());
-        };
+        Function<SubscriptionState, Rewind> plan =
+                saved -> Rewind.plan(saved, positions(subscription.key(), saved), from, to);
         if (dryRun) {
             reconciler.reconcileOrThrow();
-            Optional.ofNullable(stateStore.find(subscription.key())).ifPresent(change::apply);
+            Optional.ofNullable(stateStore.find(subscription.key()))
+                    .map(plan)
+                    .map(Rewind::repeated)
+                    .ifPresent(repeated::set);
         } else {
-            reconciler.update(subscription.key(), change);
+            reconciler.update(subscription.key(), saved -> {
+                Rewind rewind = plan.apply(saved);
+                repeated.set(rewind.repeated());
+                return stateStore.rewound(saved, rewind.positions(), rewind.leftOut());
+            });
         }
         return PositionChange.backOver(log, requireNonNull(repeated.get()));
     }

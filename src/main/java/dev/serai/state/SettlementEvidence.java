@@ -31,6 +31,8 @@ public final class SettlementEvidence {
     public record Pending() implements Finding {}
 
     /**
+     * No filter that may have decided the event matches it.
+     *
      * @param mismatch the condition that does not hold
      * @param reached whether the subscription has passed the event
      * @param formerFilter whether the condition is from a filter that the subscription no longer has

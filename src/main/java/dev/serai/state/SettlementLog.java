@@ -1,6 +1,7 @@
 package dev.serai.state;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -13,11 +14,11 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * How the settled records of one partition were handled: under which filters, and with which store for their run records. An event that
  * is delivered at the first attempt leaves no record of its own, so {@code serai explain} infers its outcome from this log. The log is
- * saved inside the {@link Checkpoint}, and so always describes the positions that are saved with it.
+ * saved inside the checkpoint, and so always describes the positions that are saved with it.
  */
 final class SettlementLog {
     /** The records whose run records may be in one store. */
@@ -95,11 +96,11 @@ final class SettlementLog {
     /**
      * Notes a new owner of the partition.
      *
-     * @param saved the positions that earlier owners have saved
+     * @param furthest the furthest position that earlier owners have saved, or null if there were none
      * @param end gives a position that no earlier owner has passed. It may be {@link Position#SEALED} unless its argument asks for precision
      */
-    void onClaimed(String store, Checkpoint saved, Function<Boolean, Position> end) {
-        boolean wasRead = !saved.positions().isEmpty();
+    void onClaimed(String store, @Nullable Position furthest, Function<Boolean, Position> end) {
+        boolean wasRead = furthest != null;
         if (wasRead && isEmpty()) {
             add(EvidenceGap.NOT_KEPT, PositionRange.ALL.withUntil(end.apply(true)));
         }
@@ -113,7 +114,8 @@ final class SettlementLog {
         if (isEmpty()) {
             stores.add(new StoreRange(store, PositionRange.ALL));
         } else if (!stores.get(stores.size() - 1).store().equals(store)) {
-            Position handledUntil = saved.furthest().max(sentUntil(end));
+            Position handledUntil =
+                    requireNonNullElse(furthest, PositionRange.BEGINNING).max(sentUntil(end));
             changeLastStore(range -> range.withUntil(handledUntil));
             stores.add(new StoreRange(store, PositionRange.ALL.withFrom(handledUntil)));
             if (stores.size() > MAX_RANGES) {
@@ -131,19 +133,20 @@ final class SettlementLog {
      * @param open whether the subscription's cursor is open already. It then reports exactly where its filter changes
      */
     boolean onAssigned(
-            SubscriptionStateStore.Entry entry,
+            SubscriptionState state,
+            int filter,
             String partition,
             CursorCheckpoint cursor,
             boolean open,
             Function<Boolean, Position> end) {
-        SubscriptionState state = entry.subscriptionState();
-        ReadPass before = pass(entry.serial(), state.history().formerSerials().isEmpty());
+
+        ReadPass before = pass(state.serial(), state.history().formerSerials().isEmpty());
         ReadPass pass = before;
         if (pass == null) {
-            pass = ReadPass.beginning(entry.filter(), cursor.oldest(), state.leftOutIn(partition));
-        } else if (pass.currentFilter() != entry.filter()) {
+            pass = ReadPass.beginning(filter, cursor.oldest(), state.leftOutIn(partition));
+        } else if (pass.currentFilter() != filter) {
             Position until = cursor.next().max(sentUntil(end));
-            pass = pass.withFilter(entry.filter(), cursor.oldest());
+            pass = pass.withFilter(filter, cursor.oldest());
             pass = open ? pass : pass.withFormerFiltersUntil(until, true);
         } else if (!open) {
             pass = pass.withCurrentFilterFrom(cursor.oldest()::min);
@@ -152,25 +155,21 @@ final class SettlementLog {
             changeLastStore(range -> range.withFrom(range.from().min(cursor.oldest())));
         }
         if (!pass.equals(before)) {
-            passes.put(entry.serial(), pass);
+            passes.put(state.serial(), pass);
         }
         return !pass.equals(before);
     }
 
-    /** Ends the passes of the serials that were moved, and forgets those of the serials that no state has any longer. */
-    void retain(
-            SubscriptionStateStore.Snapshot states, Checkpoint saved, Set<Long> open, Function<Boolean, Position> end) {
-        for (long serial : states.formerSerials()) {
-            CursorCheckpoint cursor = saved.get(serial);
-            if (cursor != null) {
-                Position until = cursor.next().max(sentUntil(end));
-                ReadPass ended = passes.getOrDefault(serial, ReadPass.FIRST).endedAt(cursor.oldest());
-                passes.put(serial, open.contains(serial) ? ended : ended.withFormerFiltersUntil(until, true));
-            }
-        }
-        passes.keySet()
-                .removeIf(serial -> !states.serials().contains(serial)
-                        && !states.formerSerials().contains(serial));
+    /** Ends the pass of a serial that was moved. An {@code open} cursor reports later how far exactly it has come. */
+    void onMoved(long serial, CursorCheckpoint cursor, boolean open, Function<Boolean, Position> end) {
+        Position until = cursor.next().max(sentUntil(end));
+        ReadPass ended = passes.getOrDefault(serial, ReadPass.FIRST).endedAt(cursor.oldest());
+        passes.put(serial, open ? ended : ended.withFormerFiltersUntil(until, true));
+    }
+
+    /** Forgets the passes of the serials that no subscription has or has had. */
+    void retain(LongPredicate isKnown) {
+        passes.keySet().removeIf(serial -> !isKnown.test(serial));
     }
 
     void apply(SettlementNote note) {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.serai.engine.Position;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,7 +26,7 @@ public record SubscriptionHistory(
         List<Long> formerSerials,
         @Nullable Map<String, Position> firstPositions,
         @Nullable Map<String, Position> forgottenUntil) {
-    /** @param number counts up from 0. A filter that returns after an edit has its earlier number */
+    /** A filter with its number, which counts up from 0. A filter that returns after an edit has its earlier number */
     public record FilterVersion(int number, String definition) {}
 
     static final SubscriptionHistory NONE = new SubscriptionHistory(List.of(), List.of(), null, null);
@@ -35,8 +36,8 @@ public record SubscriptionHistory(
 
     private static final int MAX_FILTERS = 32, MAX_FILTER_CHARS = 64_000, MAX_FORMER_SERIALS = 16;
 
-    /** {@code replay} is the state's last rewind, which an earlier version may have made without keeping a history. */
-    static SubscriptionHistory parse(JsonNode json, SubscriptionState.@Nullable Replay replay) {
+    /** {@code rewoundUntil} is where the log ended at the last rewind, if any. An earlier version may have made that rewind without keeping a history. */
+    static SubscriptionHistory parse(JsonNode json, @Nullable Map<String, Position> rewoundUntil) {
         List<Long> formerSerials =
                 json.path("formerSerials").valueStream().map(JsonNode::asLong).toList();
         return new SubscriptionHistory(
@@ -47,10 +48,10 @@ public record SubscriptionHistory(
                                 filter.getValue().asText()))
                         .toList(),
                 formerSerials,
-                json.has("firstPositions") ? SubscriptionState.positions(json.path("firstPositions")) : null,
+                json.has("firstPositions") ? PositionMaps.parse(json.path("firstPositions")) : null,
                 json.has("forgottenUntil")
-                        ? SubscriptionState.positions(json.path("forgottenUntil"))
-                        : replay != null && formerSerials.isEmpty() ? replay.until() : null);
+                        ? PositionMaps.parse(json.path("forgottenUntil"))
+                        : formerSerials.isEmpty() ? rewoundUntil : null);
     }
 
     int numberOf(@Nullable String definition) {
@@ -87,18 +88,17 @@ public record SubscriptionHistory(
         return new SubscriptionHistory(List.copyOf(next), formerSerials, firstPositions, forgottenUntil);
     }
 
-    /** Returns the history after the state has been moved. */
-    SubscriptionHistory afterMoveOf(SubscriptionState state) {
-        SubscriptionState.Replay replay = state.replay();
+    /** Returns the history after a move of the serial that began at {@code positions}. The log ended at {@code rewoundUntil} at the rewind before. */
+    SubscriptionHistory afterMoveOf(long serial, Map<String, Position> positions, Map<String, Position> rewoundUntil) {
         boolean full = formerSerials.size() == MAX_FORMER_SERIALS;
+        Map<String, Position> reached = new HashMap<>(positions);
+        rewoundUntil.forEach((partition, end) -> reached.merge(partition, end, Position::max));
         return new SubscriptionHistory(
                 filters,
-                Stream.concat(formerSerials.stream().skip(full ? 1 : 0), Stream.of(state.serial()))
+                Stream.concat(formerSerials.stream().skip(full ? 1 : 0), Stream.of(serial))
                         .toList(),
-                requireNonNullElse(firstPositions, state.positions()),
-                full
-                        ? SavedPositions.latest(state.positions(), replay == null ? Map.of() : replay.until())
-                        : forgottenUntil);
+                requireNonNullElse(firstPositions, positions),
+                full ? reached : forgottenUntil);
     }
 
     /** Returns whether every serial that may have read the position is still listed. */
@@ -111,10 +111,10 @@ public record SubscriptionHistory(
                 filter -> json.withObjectProperty("filters").put(String.valueOf(filter.number()), filter.definition()));
         formerSerials.forEach(serial -> json.withArrayProperty("formerSerials").add(serial));
         if (firstPositions != null) {
-            SubscriptionState.write(firstPositions, json.putObject("firstPositions"));
+            PositionMaps.write(firstPositions, json.putObject("firstPositions"));
         }
         if (forgottenUntil != null) {
-            SubscriptionState.write(forgottenUntil, json.putObject("forgottenUntil"));
+            PositionMaps.write(forgottenUntil, json.putObject("forgottenUntil"));
         }
     }
 }

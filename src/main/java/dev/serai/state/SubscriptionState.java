@@ -9,7 +9,6 @@ import dev.serai.engine.StateStore;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -66,7 +65,7 @@ public record SubscriptionState(
         Replay replay = json.has("rewoundAt")
                 ? new Replay(
                         json.path("rewoundAt").asLong(),
-                        positions(json.path("replayUntil")),
+                        PositionMaps.parse(json.path("replayUntil")),
                         json.path("leftOut")
                                 .propertyStream()
                                 .collect(Collectors.toMap(
@@ -76,12 +75,12 @@ public record SubscriptionState(
                 json.path("serial").asLong(),
                 json.path("start").asText(),
                 json.path("former").textValue(),
-                positions(json.path("positions")),
+                PositionMaps.parse(json.path("positions")),
                 replay,
                 ControlFlags.parse(json),
                 json.path("subscriber").textValue(),
                 json.has("removed") ? Removal.parse(json.path("removed")) : null,
-                SubscriptionHistory.parse(json, replay));
+                SubscriptionHistory.parse(json, replay == null ? null : replay.until()));
     }
 
     SubscriptionState withSerial(long number) {
@@ -150,7 +149,7 @@ public record SubscriptionState(
                 flags.rewound(),
                 addressDigest,
                 removal,
-                history.afterMoveOf(this));
+                history.afterMoveOf(serial, positions, replay == null ? Map.of() : replay.until()));
     }
 
     /** Returns whether a user has resumed, rewound or skipped since the earlier state, which clears any fault from before. */
@@ -173,9 +172,10 @@ public record SubscriptionState(
                 .put("serial", serial)
                 .put("start", start);
         Optional.ofNullable(previousStart).ifPresent(key -> json.put("former", key));
-        write(positions, json.putObject("positions"));
+        PositionMaps.write(positions, json.putObject("positions"));
         if (replay != null) {
-            write(replay.until(), json.put("rewoundAt", replay.at()).putObject("replayUntil"));
+            PositionMaps.write(
+                    replay.until(), json.put("rewoundAt", replay.at()).putObject("replayUntil"));
             replay.leftOut()
                     .forEach((partition, ranges) -> ranges.forEach(range -> json.withObjectProperty("leftOut")
                             .withArrayProperty(partition)
@@ -186,15 +186,5 @@ public record SubscriptionState(
         Optional.ofNullable(addressDigest).ifPresent(digest -> json.put("subscriber", digest));
         Optional.ofNullable(removal).ifPresent(removed -> removed.write(json.putObject("removed")));
         return json.toString();
-    }
-
-    static Map<String, Position> positions(JsonNode json) {
-        return json.propertyStream()
-                .collect(Collectors.toUnmodifiableMap(
-                        Map.Entry::getKey, at -> Position.parse(at.getValue().asText())));
-    }
-
-    static void write(Map<String, Position> positions, ObjectNode json) {
-        new TreeMap<>(positions).forEach((partition, position) -> json.put(partition, position.toString()));
     }
 }
