@@ -117,7 +117,12 @@ final class EngineMonitor implements AutoCloseable {
     /** Logs when the broker becomes unavailable, because to a consumer that can look like a log with no new records. */
     private void checkBroker() {
         try {
-            delivery.setPartitionCounts(name, log.upperBounds().size(), null);
+            int partitions = log.upperBounds().size();
+            // The first check comes before the reader has claimed its partitions, and would lower the rate limits for a
+            // moment.
+            if (probe.hasResult()) {
+                delivery.setPartitionCounts(name, partitions, null);
+            }
         } catch (RuntimeException e) {
             if (!lastCheckFailed && !closed) {
                 LOG.warn("Engine {} does not answer, and its events wait: {}", name, SafeText.of(e));
