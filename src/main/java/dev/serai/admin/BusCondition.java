@@ -11,6 +11,6 @@ import org.jspecify.annotations.Nullable;
  * @param instances by name
  */
 public record BusCondition(SubscriptionCondition overall, List<BusCondition.Part> instances) {
-    /** @param partitions how many partitions the instance owns, or null if it is silent */
+    /** One instance's condition. {@code partitions} counts those that the instance owns, and is null if the instance is silent. */
     public record Part(String instance, @Nullable Integer partitions, SubscriptionCondition condition) {}
 }

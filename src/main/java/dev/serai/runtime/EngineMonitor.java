@@ -16,7 +16,6 @@ import java.time.Clock;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,7 +31,7 @@ final class EngineMonitor implements AutoCloseable {
     private final Probe probe;
     private final HealthTracker tracker;
     private final WriteOutcomes appends = new WriteOutcomes(System::nanoTime);
-    private final BiConsumer<@Nullable Void, @Nullable Throwable> onAppended = (done, failure) -> recordAppend(failure);
+
     private volatile boolean closed;
 
     /** Only the probe's thread uses this field. */
@@ -54,7 +53,7 @@ final class EngineMonitor implements AutoCloseable {
 
     /** Returns the append, and notes its result. */
     CompletableFuture<Void> observe(CompletableFuture<Void> append) {
-        append.whenComplete(onAppended);
+        append.whenComplete((done, failure) -> recordAppend(failure));
         return append;
     }
 
