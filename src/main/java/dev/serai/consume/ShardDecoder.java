@@ -197,7 +197,12 @@ final class ShardDecoder implements PartitionSource, AutoCloseable {
 
     private void dispatch(String partition, LogRecord record, Position from, List<MatchedRecord> results) {
         if (!dispatcher.dispatch(matcher, partition, record, from, results)) {
-            note(partition, new SettlementNote.Gap(EvidenceGap.STEP, PositionRange.ofRecord(record.position())));
+            note(
+                    partition,
+                    new SettlementNote.Gap(
+                            EvidenceGap.STEP,
+                            SettlementNote.Gap.ALL_SERIALS,
+                            PositionRange.ofRecord(record.position())));
         }
     }
 

@@ -458,7 +458,7 @@ final class Cursor implements DeliverySource {
 
     @Override
     public void onUnrecorded(Position position) {
-        partition.note(new SettlementNote.Gap(EvidenceGap.UNRECORDED, PositionRange.ofRecord(position)));
+        partition.note(new SettlementNote.Gap(EvidenceGap.UNRECORDED, serial, PositionRange.ofRecord(position)));
     }
 
     @Override

@@ -194,7 +194,7 @@ final class OutcomeHandler {
         shard.loop()
                 .whenComplete(
                         shard.runRecorder()
-                                .storeUnlessOverloaded(context.subscription(), delivery, outcome, attempts, detail),
+                                .storeWithRetries(context.subscription(), delivery, outcome, attempts, detail),
                         (done, failure) -> recorded.complete(failure == null));
         shard.loop().whenComplete(recorded, (stored, never) -> {
             timeout.cancel();

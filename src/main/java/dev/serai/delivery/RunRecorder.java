@@ -63,6 +63,8 @@ final class RunRecorder {
     private static final long FLUSH_INTERVAL_NANOS = Duration.ofSeconds(1).toNanos();
     private static final int MAX_BUFFERED_SUCCESSES = 500;
     private static final int MAX_UNWRITTEN = 10_000;
+    private static final int MAX_AWAITING_RETRY = 1000, MAX_RETRIES = 60;
+    private static final long RETRY_INTERVAL_NANOS = Duration.ofSeconds(5).toNanos();
 
     private final Function<List<RunRecord>, CompletableFuture<?>> runStore;
     private final Loop loop;
@@ -71,6 +73,7 @@ final class RunRecorder {
     private final AtomicInteger unwritten = new AtomicInteger();
     private final LogThrottle logThrottle = new LogThrottle();
     private int bufferedSuccesses;
+    private int awaitingRetry;
 
     RunRecorder(Function<List<RunRecord>, CompletableFuture<?>> runStore, Loop loop, Clock clock) {
         this.runStore = runStore;
@@ -116,19 +119,51 @@ final class RunRecorder {
         bufferedSuccesses++;
     }
 
-    /** Stores a record, or fails at once while the store cannot keep up. */
-    CompletableFuture<?> storeUnlessOverloaded(
+    /** Stores a record that nothing waits for. The record is dropped while the store cannot keep up. */
+    void storeUnlessOverloaded(
             Subscription subscription, Delivery delivery, Outcome outcome, int attempts, @Nullable String detail) {
-        return unwritten.get() < MAX_UNWRITTEN
-                ? store(subscription, delivery, outcome, attempts, detail)
-                : CompletableFuture.failedFuture(new RejectedExecutionException("the store cannot keep up"));
+        if (unwritten.get() < MAX_UNWRITTEN) {
+            store(subscription, delivery, outcome, attempts, detail);
+        }
     }
 
     CompletableFuture<?> store(
             Subscription subscription, Delivery delivery, Outcome outcome, int attempts, @Nullable String detail) {
+        return write(List.of(toRunRecord(subscription, delivery, outcome, attempts, detail)));
+    }
+
+    /** Stores a record, and returns the result of the first attempt. After a failure it goes on trying for some minutes. */
+    CompletableFuture<?> storeWithRetries(
+            Subscription subscription, Delivery delivery, Outcome outcome, int attempts, @Nullable String detail) {
+        RunRecord record = toRunRecord(subscription, delivery, outcome, attempts, detail);
+        CompletableFuture<?> first = writeUnlessOverloaded(record);
+        retryIfFailed(first, record, MAX_RETRIES);
+        return first;
+    }
+
+    private void retryIfFailed(CompletableFuture<?> write, RunRecord record, int retriesLeft) {
+        loop.whenComplete(write, (done, failure) -> {
+            if (failure != null && retriesLeft > 0 && awaitingRetry < MAX_AWAITING_RETRY) {
+                awaitingRetry++;
+                loop.schedule(RETRY_INTERVAL_NANOS, () -> {
+                    awaitingRetry--;
+                    retryIfFailed(writeUnlessOverloaded(record), record, retriesLeft - 1);
+                });
+            }
+        });
+    }
+
+    private CompletableFuture<?> writeUnlessOverloaded(RunRecord record) {
+        return unwritten.get() < MAX_UNWRITTEN
+                ? write(List.of(record))
+                : CompletableFuture.failedFuture(new RejectedExecutionException("the store cannot keep up"));
+    }
+
+    private RunRecord toRunRecord(
+            Subscription subscription, Delivery delivery, Outcome outcome, int attempts, @Nullable String detail) {
         loop.assertCurrentThread();
         Event event = delivery.record.event();
-        return write(List.of(new RunRecord(
+        return new RunRecord(
                 subscription.namespace(),
                 subscription.name(),
                 event == null ? "" : event.getId(),
@@ -139,7 +174,7 @@ final class RunRecorder {
                 detail,
                 attempts,
                 Instant.ofEpochMilli(delivery.startedAt),
-                clock.instant())));
+                clock.instant());
     }
 
     /** Writes the buffered successes, and completes once all earlier writes have ended too. */

@@ -136,7 +136,7 @@ public final class SettlementEvidence {
         boolean pending =
                 ahead && decide(Optional.of(subscription.filterDefinition()), subscription) != Decision.REJECTS;
         if (delivered) {
-            return whyUnrecorded().<Finding>map(Unknown::new).orElse(new Delivered(pending));
+            return whyUnrecorded(serials).<Finding>map(Unknown::new).orElse(new Delivered(pending));
         }
         if (pending) {
             return new Pending();
@@ -160,7 +160,7 @@ public final class SettlementEvidence {
             Subscription subscription, SubscriptionHistory history, Set<Integer> applied, boolean reached) {
         Optional<EvidenceGap> gap = reached && checkpoint.settlements().isEmpty()
                 ? Optional.of(EvidenceGap.NOT_KEPT)
-                : checkpoint.settlements().gapsAt(position).stream()
+                : checkpoint.settlements().gapsAt(position, List.of()).stream()
                         .filter(cause -> cause != EvidenceGap.UNRECORDED)
                         .findFirst();
         if (gap.isPresent()) {
@@ -176,19 +176,19 @@ public final class SettlementEvidence {
     }
 
     private Finding notRead(boolean beforeFirst, boolean wasMoved) {
-        if (wasMoved && checkpoint.settlements().gapsAt(position).contains(EvidenceGap.NOT_KEPT)) {
+        if (wasMoved && checkpoint.settlements().gapsAt(position, List.of()).contains(EvidenceGap.NOT_KEPT)) {
             return new Unknown(EvidenceGap.NOT_KEPT.explanation);
         }
         return beforeFirst ? new BeforeStart() : new Skipped();
     }
 
     /** Returns why a failure of the event might have no run record in this store. */
-    private Optional<String> whyUnrecorded() {
+    private Optional<String> whyUnrecorded(List<Long> serials) {
         SettlementLog log = checkpoint.settlements();
         if (log.isEmpty()) {
             return Optional.of(EvidenceGap.NOT_KEPT.explanation);
         }
-        return log.gapsAt(position).stream()
+        return log.gapsAt(position, serials).stream()
                 .findFirst()
                 .map(gap -> gap.explanation)
                 .or(() -> Optional.of(

@@ -1,6 +1,5 @@
 package dev.serai.state;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -39,7 +38,7 @@ final class SettlementLog {
     private final Map<Long, ReadPass> passes = new HashMap<>();
 
     private final List<StoreRange> stores = new ArrayList<>();
-    private final Map<EvidenceGap, List<PositionRange>> gaps = new EnumMap<>(EvidenceGap.class);
+    private final Map<EvidenceGap, List<SettlementNote.Gap>> gaps = new EnumMap<>(EvidenceGap.class);
 
     /** Up to here, a subscriber may have had events that no checkpoint shows as settled. */
     private Position sentUntil = PositionRange.BEGINNING;
@@ -58,9 +57,10 @@ final class SettlementLog {
                         store.path("id").asText(),
                         PositionRange.parse(store.path("range").asText()))));
         json.path("gaps")
-                .properties()
-                .forEach(gap -> log.gaps.put(
-                        EvidenceGap.valueOf(gap.getKey()), new ArrayList<>(PositionRange.parseAll(gap.getValue()))));
+                .forEach(gap -> log.add(new SettlementNote.Gap(
+                        EvidenceGap.valueOf(gap.path("cause").asText()),
+                        gap.path("serial").asLong(),
+                        PositionRange.parse(gap.path("range").asText()))));
         log.sentUntil = Position.parse(json.path("sentUntil").asText("0"));
         log.released = json.path("released").asBoolean();
         return log;
@@ -77,9 +77,13 @@ final class SettlementLog {
         return passes.getOrDefault(serial, isFirstSerial ? ReadPass.FIRST : null);
     }
 
-    List<EvidenceGap> gapsAt(Position position) {
-        return gaps.keySet().stream()
-                .filter(cause -> requireNonNull(gaps.get(cause)).stream().anyMatch(range -> range.contains(position)))
+    /** Returns the causes of the gaps that contain the position and concern one of the serials. */
+    List<EvidenceGap> gapsAt(Position position, List<Long> serials) {
+        return gaps.values().stream()
+                .flatMap(List::stream)
+                .filter(gap -> gap.range().contains(position)
+                        && (gap.serial() == SettlementNote.Gap.ALL_SERIALS || serials.contains(gap.serial())))
+                .map(SettlementNote.Gap::cause)
                 .toList();
     }
 
@@ -102,7 +106,7 @@ final class SettlementLog {
     void onClaimed(String store, @Nullable Position furthest, Function<Boolean, Position> end) {
         boolean wasRead = furthest != null;
         if (wasRead && isEmpty()) {
-            add(EvidenceGap.NOT_KEPT, PositionRange.ALL.withUntil(end.apply(true)));
+            forgetUntil(end.apply(true));
         }
         if (wasRead && !released) {
             sentUntil = sentUntil.max(end.apply(false));
@@ -174,7 +178,7 @@ final class SettlementLog {
 
     void apply(SettlementNote note) {
         if (note instanceof SettlementNote.Gap gap) {
-            add(gap.cause(), gap.range());
+            add(gap);
         } else if (note instanceof SettlementNote.FilterChanged changed) {
             passes.computeIfPresent(
                     changed.serial(),
@@ -203,7 +207,9 @@ final class SettlementLog {
     void truncate(Position end) {
         passes.replaceAll((serial, pass) -> pass.truncatedAt(end));
         stores.replaceAll(each -> new StoreRange(each.store(), each.range().truncatedAt(end)));
-        gaps.values().forEach(ranges -> ranges.replaceAll(range -> range.truncatedAt(end)));
+        gaps.values()
+                .forEach(ofCause -> ofCause.replaceAll(gap -> new SettlementNote.Gap(
+                        gap.cause(), gap.serial(), gap.range().truncatedAt(end))));
         sentUntil = sentUntil.min(end);
     }
 
@@ -211,10 +217,7 @@ final class SettlementLog {
     ObjectNode toJson(Supplier<Position> reached) {
         ArrayNode groups = groupedPasses();
         if (groups.toString().length() > MAX_PASS_CHARS) {
-            add(
-                    EvidenceGap.NOT_KEPT,
-                    PositionRange.ALL.withUntil(
-                            passes.values().stream().map(ReadPass::closedUntil).reduce(reached.get(), Position::max)));
+            forgetUntil(passes.values().stream().map(ReadPass::closedUntil).reduce(reached.get(), Position::max));
             passes.replaceAll((serial, pass) -> pass.withoutPast());
             groups = groupedPasses();
         }
@@ -226,8 +229,13 @@ final class SettlementLog {
                 .addObject()
                 .put("id", each.store())
                 .put("range", each.range().toString()));
-        gaps.forEach((cause, ranges) -> ranges.forEach(range ->
-                json.withObjectProperty("gaps").withArrayProperty(cause.name()).add(range.toString())));
+        gaps.values().stream()
+                .flatMap(List::stream)
+                .forEach(gap -> json.withArrayProperty("gaps")
+                        .addObject()
+                        .put("cause", gap.cause().name())
+                        .put("serial", gap.serial())
+                        .put("range", gap.range().toString()));
         return groups.isEmpty() ? json : json.set("passes", groups);
     }
 
@@ -252,11 +260,16 @@ final class SettlementLog {
         stores.set(stores.size() - 1, new StoreRange(last.store(), change.apply(last.range())));
     }
 
-    private void add(EvidenceGap cause, PositionRange range) {
-        List<PositionRange> ranges = gaps.computeIfAbsent(cause, unused -> new ArrayList<>());
-        ranges.add(range);
-        if (ranges.size() > MAX_RANGES) {
-            ranges.set(0, ranges.remove(0).span(ranges.get(0)));
+    private void forgetUntil(Position end) {
+        add(new SettlementNote.Gap(
+                EvidenceGap.NOT_KEPT, SettlementNote.Gap.ALL_SERIALS, PositionRange.ALL.withUntil(end)));
+    }
+
+    private void add(SettlementNote.Gap gap) {
+        List<SettlementNote.Gap> ofCause = gaps.computeIfAbsent(gap.cause(), unused -> new ArrayList<>());
+        ofCause.add(gap);
+        if (ofCause.size() > MAX_RANGES) {
+            ofCause.set(0, ofCause.remove(0).span(ofCause.get(0)));
         }
     }
 }

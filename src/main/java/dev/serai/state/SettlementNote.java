@@ -2,11 +2,13 @@ package dev.serai.state;
 
 /** What delivery has observed in one partition, for the partition's {@link SettlementLog}. */
 public sealed interface SettlementNote {
-    /** The outcomes in the range cannot be inferred. */
-    record Gap(EvidenceGap cause, PositionRange range) implements SettlementNote {
+    /** The outcomes in the range cannot be inferred for one serial, or for {@link #ALL_SERIALS}. */
+    record Gap(EvidenceGap cause, long serial, PositionRange range) implements SettlementNote {
+        public static final long ALL_SERIALS = 0;
+
         /** Returns a gap that covers both, which have the same cause. */
         public Gap span(Gap other) {
-            return new Gap(cause, range.span(other.range));
+            return new Gap(cause, serial == other.serial ? serial : ALL_SERIALS, range.span(other.range));
         }
     }
 

@@ -101,6 +101,10 @@ record Campaign(
                 }
             }
             Findings findings = checkWhenIdle(history, cluster);
+            if (findings.hasMissingEvents() && cluster.broker instanceof BrokerCluster) {
+                new DiscardedEvents(cluster, history).excuseReportedLosses();
+                findings = history.check();
+            }
             explainChecker.check(2 * faults, findings);
             cluster.instances.forEach(instance -> errors.addAll(instance.stackTraces()));
             return new Result(history.acknowledged(), findings, recoveries, errors);

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 import org.awaitility.core.ConditionTimeoutException;
 
 /**
- * Finds the acknowledged events that a broker has discarded in an unclean election, by reading its log with its own client. Only such
+ * Finds the acknowledged events that a broker has discarded, by reading its log with its own client. Only such
  * events may be missing, and only if the engine's status reports the loss.
  */
 final class DiscardedEvents {
@@ -24,13 +24,7 @@ final class DiscardedEvents {
 
         /** Excuses the discarded events in the history, and returns an error if the status does not report them. */
         List<String> end() {
-            BitSet missing = history.acknowledgedFrom(firstId);
-            cluster.broker.read(
-                    cluster.log,
-                    record -> EVENT_NUMBER
-                            .matcher(new String(record, UTF_8))
-                            .results()
-                            .forEach(number -> missing.clear(Integer.parseInt(number.group(1)))));
+            BitSet missing = missingFromLog(firstId);
             System.out.printf("  the broker discarded %d acknowledged events%n", missing.cardinality());
             history.markDiscarded(missing);
             try {
@@ -50,6 +44,39 @@ final class DiscardedEvents {
     DiscardedEvents(Cluster cluster, History history) {
         this.cluster = cluster;
         this.history = history;
+    }
+
+    /**
+     * Excuses the events that the broker has discarded outside an unclean election, if the engine's status has reported a loss soon after
+     * they were sent. Old NATS servers do that after a network partition.
+     */
+    void excuseReportedLosses() {
+        List<Instant> reports = cluster.lossReports().toList();
+        BitSet missing = missingFromLog(0);
+        missing.stream()
+                .filter(id -> history.requestOf(id).discarded
+                        || reports.stream()
+                                .map(report -> Duration.between(history.requestOf(id).sentAt, report))
+                                .noneMatch(delay ->
+                                        !delay.isNegative() && delay.compareTo(MAX_REPORT_DELAY.multipliedBy(2)) < 0))
+                .boxed()
+                .toList()
+                .forEach(missing::clear);
+        System.out.printf(
+                "  outside unclean elections, the broker discarded %d acknowledged events whose loss was reported%n",
+                missing.cardinality());
+        history.markDiscarded(missing);
+    }
+
+    private BitSet missingFromLog(int firstId) {
+        BitSet missing = history.acknowledgedFrom(firstId);
+        cluster.broker.read(
+                cluster.log,
+                record -> EVENT_NUMBER
+                        .matcher(new String(record, UTF_8))
+                        .results()
+                        .forEach(number -> missing.clear(Integer.parseInt(number.group(1)))));
+        return missing;
     }
 
     Election beginElection() {

@@ -136,6 +136,10 @@ class ExplainTest {
                                     answer -> !answer.toString().contains("waiting"))
                             .toString())
                     .contains("unknown", "could not be stored");
+
+            sql("DROP TRIGGER refuse");
+
+            await().until(() -> outcomes(bus, "bad").contains("dead-lettered"));
         }
     }
 

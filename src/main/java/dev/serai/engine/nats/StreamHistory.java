@@ -2,6 +2,7 @@ package dev.serai.engine.nats;
 
 import io.nats.client.api.MessageGetRequest;
 import io.nats.client.api.StreamState;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.ZonedDateTime;
 import java.util.Optional;
@@ -15,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * @param time the message's time. If the message had been deleted, it is a time that no earlier message exceeds
  */
 record StreamHistory(long sequence, Instant time) {
+    /** In a cluster the messages of two histories can overlap in time, because a leader that is cut off goes on for a while, and by its own clock. */
+    private static final Duration MAX_LEADER_OVERLAP = Duration.ofMinutes(1);
+
     static StreamHistory parse(String text) {
         String[] words = text.split(" ", -1);
         return new StreamHistory(Long.parseLong(words[0]), Instant.parse(words[1]));
@@ -53,7 +57,11 @@ record StreamHistory(long sequence, Instant time) {
         }
         long newer = leader.firstSince(time.plusNanos(1), state);
         boolean diverged = sequence > last || stored.isPresent() || leader.nextMatching(newer, ">", state) <= sequence;
-        return diverged ? OptionalLong.of(Math.min(newer, sequence)) : OptionalLong.empty();
+        if (!diverged) {
+            return OptionalLong.empty();
+        }
+        return OptionalLong.of(Math.min(
+                leader.isReplicated() ? leader.firstSince(time.minus(MAX_LEADER_OVERLAP), state) : newer, sequence));
     }
 
     private static Optional<Instant> timeOf(StreamLeader leader, long sequence) {

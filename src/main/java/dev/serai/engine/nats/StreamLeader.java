@@ -78,6 +78,10 @@ final class StreamLeader {
         return info;
     }
 
+    boolean isReplicated() {
+        return !followers(info()).isEmpty();
+    }
+
     StreamState state() {
         return info().getStreamState();
     }

@@ -21,6 +21,7 @@ import io.vertx.ext.web.RoutingContext;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -122,7 +123,11 @@ final class ApiHandler implements AutoCloseable {
                 limiter.release(call.callerKey());
                 releaseBody.run();
             }
-            call.end(problem);
+            try {
+                call.end(problem);
+            } catch (RejectedExecutionException listenerClosed) {
+                // The bus has stopped meanwhile, and has closed the connection.
+            }
         });
     }
 
