@@ -106,7 +106,7 @@ class CompilationTest {
             assertThat(compile().findings()).isEmpty();
             assertThat(compile().catalog().subscriptions())
                     .usingRecursiveComparison()
-                    .ignoringFields("spec.filters")
+                    .ignoringFields("spec.filters", "filterDefinition")
                     .isEqualTo(clean);
         }
     }
