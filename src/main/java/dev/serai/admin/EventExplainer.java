@@ -1,6 +1,7 @@
 package dev.serai.admin;
 
 import dev.serai.admin.EventExplanation.SubscriptionOutcome;
+import dev.serai.config.compile.Catalog;
 import dev.serai.config.store.RequestRejectedException;
 import dev.serai.history.RunRecord;
 import dev.serai.history.RunRecordStore;
@@ -43,17 +44,21 @@ public record EventExplainer(EventFinder finder) {
                 .forEach(run -> outcomes.putIfAbsent(run.subscription(), SubscriptionOutcome.of(run)));
         if (inference != null) {
             inference.addTo(outcomes);
-            addInactiveSubscriptions(outcomes);
+            addRemainingSubscriptions(outcomes);
         }
         return new EventExplanation(hit, result.coverage(), outcomes);
     }
 
-    private void addInactiveSubscriptions(Map<String, SubscriptionOutcome> outcomes) {
-        finder.bus().catalog().resources().stream()
+    private void addRemainingSubscriptions(Map<String, SubscriptionOutcome> outcomes) {
+        Catalog catalog = finder.bus().catalog();
+        catalog.resources().stream()
                 .filter(resource -> resource.kind().equals("Subscription")
                         && resource.metadata().namespace().equals(finder.namespace()))
                 .forEach(resource -> outcomes.putIfAbsent(
                         resource.metadata().name(),
-                        new SubscriptionOutcome("inactive", "no Broker selects the subscription", null)));
+                        catalog.subscription(resource.key()) == null
+                                ? new SubscriptionOutcome("inactive", "no Broker selects the subscription", null)
+                                : new SubscriptionOutcome(
+                                        "unknown", "the subscription was added just now; ask again", null)));
     }
 }
