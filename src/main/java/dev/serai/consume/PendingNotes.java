@@ -6,19 +6,18 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The {@link SettlementNote}s that wait for the next checkpoint. A partition's gaps with the same cause and serial are merged. Thread-safe. */
+/** The {@link SettlementNote}s that wait for the next checkpoint. Gaps are merged so that they take little memory. Thread-safe. */
 final class PendingNotes {
-    private static final int MAX_SEPARATE_GAPS = 16;
+    private static final int MAX_SEPARATE_GAPS = 64;
 
     private Map<String, List<SettlementNote>> byPartition = new HashMap<>();
 
     synchronized void add(String partition, SettlementNote note) {
         List<SettlementNote> notes = byPartition.computeIfAbsent(partition, unused -> new ArrayList<>());
         if (note instanceof SettlementNote.Gap gap) {
-            for (int i = 0; i < notes.size(); i++) {
-                if (notes.get(i) instanceof SettlementNote.Gap earlier
-                        && earlier.cause() == gap.cause()
-                        && (earlier.serial() == gap.serial() || notes.size() >= MAX_SEPARATE_GAPS)) {
+            boolean merge = gap.serial() == SettlementNote.Gap.ALL_SERIALS || notes.size() >= MAX_SEPARATE_GAPS;
+            for (int i = 0; merge && i < notes.size(); i++) {
+                if (notes.get(i) instanceof SettlementNote.Gap earlier && earlier.cause() == gap.cause()) {
                     notes.set(i, earlier.span(gap));
                     return;
                 }

@@ -6,6 +6,7 @@ import dev.serai.config.model.SubscriptionSpec;
 import dev.serai.deadletter.Failure;
 import dev.serai.engine.Position;
 import java.time.Instant;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Where a delivery came from, and what follows from that. A {@link Delivery} comes from a log's cursor, or directly from a caller. */
@@ -53,8 +54,8 @@ interface DeliverySource {
     /** Returns whether the source has ended, so that its deliveries are dropped instead of retried. */
     boolean isClosed();
 
-    /** Reports that the event is settled without the run record that its outcome needs. */
-    default void onUnrecorded(Position position) {}
+    /** Reports that the event is settled without the run record that its outcome needs. {@code stored} succeeds if the record is stored later. */
+    default void onUnrecorded(Position position, CompletableFuture<?> stored) {}
 
     void onStarted(Delivery delivery);
 

@@ -171,7 +171,7 @@ final class OutcomeHandler {
                         && matched.filterDefinition()
                                 .equals(context.subscription().filterDefinition()))) {
             // The filter was edited after the record was read, so the checkpoint may name the wrong one.
-            delivery.source.onUnrecorded(delivery.record.position);
+            delivery.source.onUnrecorded(delivery.record.position, new CompletableFuture<>());
         }
         queue.settle(delivery);
     }
@@ -187,19 +187,18 @@ final class OutcomeHandler {
                 delivery, TimeUnit.SECONDS.toNanos(Math.min(MAX_STORE_RETRY_SECONDS, delivery.failedDeadLetterStores)));
     }
 
-    /** A settled event without a run record counts as delivered. So the event waits briefly for its record, or else the checkpoint notes the gap. */
+    /** A settled event without a run record counts as delivered. So the event waits briefly for its record, or else the checkpoint notes a gap until the record is stored. */
     private void settleOnceRecorded(Delivery delivery, Outcome outcome, int attempts, String detail) {
-        CompletableFuture<Boolean> recorded = new CompletableFuture<>();
-        Loop.Timer timeout = shard.loop().schedule(MAX_RECORD_WAIT_NANOS, () -> recorded.complete(false));
-        shard.loop()
-                .whenComplete(
-                        shard.runRecorder()
-                                .storeWithRetries(context.subscription(), delivery, outcome, attempts, detail),
-                        (done, failure) -> recorded.complete(failure == null));
-        shard.loop().whenComplete(recorded, (stored, never) -> {
+
+        CompletableFuture<Boolean> inTime = new CompletableFuture<>();
+        Loop.Timer timeout = shard.loop().schedule(MAX_RECORD_WAIT_NANOS, () -> inTime.complete(false));
+        CompletableFuture<?> stored =
+                shard.runRecorder().storeWithRetries(context.subscription(), delivery, outcome, attempts, detail);
+        shard.loop().whenComplete(stored, (done, failure) -> inTime.complete(failure == null));
+        shard.loop().whenComplete(inTime, (recorded, never) -> {
             timeout.cancel();
-            if (!Boolean.TRUE.equals(stored)) {
-                delivery.source.onUnrecorded(delivery.record.position);
+            if (!Boolean.TRUE.equals(recorded)) {
+                delivery.source.onUnrecorded(delivery.record.position, stored);
             }
             queue.settle(delivery);
         });

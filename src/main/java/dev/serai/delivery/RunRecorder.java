@@ -132,22 +132,25 @@ final class RunRecorder {
         return write(List.of(toRunRecord(subscription, delivery, outcome, attempts, detail)));
     }
 
-    /** Stores a record, and returns the result of the first attempt. After a failure it goes on trying for some minutes. */
+    /** Stores a record. After a failure it goes on trying for some minutes. */
     CompletableFuture<?> storeWithRetries(
             Subscription subscription, Delivery delivery, Outcome outcome, int attempts, @Nullable String detail) {
-        RunRecord record = toRunRecord(subscription, delivery, outcome, attempts, detail);
-        CompletableFuture<?> first = writeUnlessOverloaded(record);
-        retryIfFailed(first, record, MAX_RETRIES);
-        return first;
+        CompletableFuture<@Nullable Void> stored = new CompletableFuture<>();
+        writeWithRetries(toRunRecord(subscription, delivery, outcome, attempts, detail), MAX_RETRIES, stored);
+        return stored;
     }
 
-    private void retryIfFailed(CompletableFuture<?> write, RunRecord record, int retriesLeft) {
-        loop.whenComplete(write, (done, failure) -> {
-            if (failure != null && retriesLeft > 0 && awaitingRetry < MAX_AWAITING_RETRY) {
+    private void writeWithRetries(RunRecord record, int retriesLeft, CompletableFuture<@Nullable Void> stored) {
+        loop.whenComplete(writeUnlessOverloaded(record), (done, failure) -> {
+            if (failure == null) {
+                stored.complete(null);
+            } else if (retriesLeft == 0 || awaitingRetry == MAX_AWAITING_RETRY) {
+                stored.completeExceptionally(failure);
+            } else {
                 awaitingRetry++;
                 loop.schedule(RETRY_INTERVAL_NANOS, () -> {
                     awaitingRetry--;
-                    retryIfFailed(writeUnlessOverloaded(record), record, retriesLeft - 1);
+                    writeWithRetries(record, retriesLeft - 1, stored);
                 });
             }
         });

@@ -8,11 +8,13 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.serai.engine.Position;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -20,6 +22,7 @@ import java.util.function.Function;
 import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +34,7 @@ final class SettlementLog {
     /** The records whose run records may be in one store. */
     private record StoreRange(String store, PositionRange range) {}
 
-    private static final int MAX_RANGES = 32;
+    private static final int MAX_STORES = 32, MAX_GAPS = 64;
     private static final int MAX_PASS_CHARS = 40_000;
 
     /** By serial. A serial that is missing has {@link ReadPass#FIRST}, or has not read the partition. */
@@ -122,7 +125,7 @@ final class SettlementLog {
                     requireNonNullElse(furthest, PositionRange.BEGINNING).max(sentUntil(end));
             changeLastStore(range -> range.withUntil(handledUntil));
             stores.add(new StoreRange(store, PositionRange.ALL.withFrom(handledUntil)));
-            if (stores.size() > MAX_RANGES) {
+            if (stores.size() > MAX_STORES) {
                 stores.set(
                         0,
                         new StoreRange(
@@ -179,6 +182,9 @@ final class SettlementLog {
     void apply(SettlementNote note) {
         if (note instanceof SettlementNote.Gap gap) {
             add(gap);
+        } else if (note instanceof SettlementNote.GapClosed closedGap) {
+            Optional.ofNullable(gaps.get(closedGap.gap().cause()))
+                    .ifPresent(ofCause -> ofCause.remove(closedGap.gap()));
         } else if (note instanceof SettlementNote.FilterChanged changed) {
             passes.computeIfPresent(
                     changed.serial(),
@@ -268,8 +274,18 @@ final class SettlementLog {
     private void add(SettlementNote.Gap gap) {
         List<SettlementNote.Gap> ofCause = gaps.computeIfAbsent(gap.cause(), unused -> new ArrayList<>());
         ofCause.add(gap);
-        if (ofCause.size() > MAX_RANGES) {
-            ofCause.set(0, ofCause.remove(0).span(ofCause.get(0)));
+        if (ofCause.size() > MAX_GAPS) {
+            // Merging the two nearest gaps gives up the fewest events.
+            ofCause.sort(Comparator.comparing(each -> each.range().from()));
+            int nearest = IntStream.range(0, MAX_GAPS)
+                    .boxed()
+                    .min(Comparator.comparing(i -> ofCause.get(i + 1)
+                            .range()
+                            .from()
+                            .record()
+                            .subtract(ofCause.get(i).range().until().record())))
+                    .orElseThrow();
+            ofCause.set(nearest, ofCause.remove(nearest).span(ofCause.get(nearest)));
         }
     }
 }

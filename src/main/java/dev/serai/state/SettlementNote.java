@@ -12,6 +12,9 @@ public sealed interface SettlementNote {
         }
     }
 
+    /** The run record whose absence made the gap has been stored. */
+    record GapClosed(Gap gap) implements SettlementNote {}
+
     /** A cursor has switched to another filter. The records {@code inFlight} may meet either filter. */
     record FilterChanged(long serial, PositionRange inFlight) implements SettlementNote {}
 

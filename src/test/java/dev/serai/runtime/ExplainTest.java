@@ -15,6 +15,7 @@ import dev.serai.testing.Yamls;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
@@ -140,6 +141,7 @@ class ExplainTest {
             sql("DROP TRIGGER refuse");
 
             await().until(() -> outcomes(bus, "bad").contains("dead-lettered"));
+            await().until(() -> !checkpoint().contains("UNRECORDED"));
         }
     }
 
@@ -183,6 +185,15 @@ class ExplainTest {
     private void forgetRecentSuccesses(TestBus bus) throws SQLException {
         bus.get("/api/runs");
         sql("DELETE FROM runs WHERE outcome = 'delivered'");
+    }
+
+    private String checkpoint() throws SQLException {
+        try (Connection log = DriverManager.getConnection("jdbc:sqlite:" + folder.resolve("data/engines/local.db"));
+                Statement query = log.createStatement();
+                ResultSet row = query.executeQuery("SELECT value FROM state WHERE key = 'checkpoint/0'")) {
+            row.next();
+            return row.getString(1);
+        }
     }
 
     private void sql(String statement) throws SQLException {
