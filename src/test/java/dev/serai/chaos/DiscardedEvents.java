@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.BitSet;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.awaitility.core.ConditionTimeoutException;
 
 /**
@@ -24,7 +25,12 @@ final class DiscardedEvents {
 
         /** Excuses the discarded events in the history, and returns an error if the status does not report them. */
         List<String> end() {
-            BitSet missing = missingFromLog(firstId);
+            BitSet unanswered = history.idsFrom(firstId, History.Outcome.UNKNOWN);
+            BitSet missing = history.idsFrom(firstId, History.Outcome.ACKNOWLEDGED);
+            removeStored(missing, unanswered);
+            // The broker may have confirmed a request whose answer never reached the producer, and have discarded it in
+            // mid-delivery.
+            history.markDiscarded(unanswered);
             System.out.printf("  the broker discarded %d acknowledged events%n", missing.cardinality());
             history.markDiscarded(missing);
             try {
@@ -52,7 +58,8 @@ final class DiscardedEvents {
      */
     void excuseReportedLosses() {
         List<Instant> reports = cluster.lossReports().toList();
-        BitSet missing = missingFromLog(0);
+        BitSet missing = history.idsFrom(0, History.Outcome.ACKNOWLEDGED);
+        removeStored(missing);
         missing.stream()
                 .filter(id -> history.requestOf(id).discarded
                         || reports.stream()
@@ -68,15 +75,14 @@ final class DiscardedEvents {
         history.markDiscarded(missing);
     }
 
-    private BitSet missingFromLog(int firstId) {
-        BitSet missing = history.acknowledgedFrom(firstId);
+    private void removeStored(BitSet... ids) {
         cluster.broker.read(
                 cluster.log,
                 record -> EVENT_NUMBER
                         .matcher(new String(record, UTF_8))
                         .results()
-                        .forEach(number -> missing.clear(Integer.parseInt(number.group(1)))));
-        return missing;
+                        .forEach(
+                                number -> Stream.of(ids).forEach(set -> set.clear(Integer.parseInt(number.group(1))))));
     }
 
     Election beginElection() {

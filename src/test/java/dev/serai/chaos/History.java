@@ -132,10 +132,11 @@ final class History {
                 .orElse(requestsByEventId.size());
     }
 
-    synchronized BitSet acknowledgedFrom(int firstId) {
+    /** Returns the ids, from {@code firstId} on, of the requests that have ended with this outcome. */
+    synchronized BitSet idsFrom(int firstId, Outcome outcome) {
         BitSet ids = new BitSet();
         IntStream.range(firstId, requestsByEventId.size())
-                .filter(id -> requestsByEventId.get(id).outcome == Outcome.ACKNOWLEDGED)
+                .filter(id -> requestsByEventId.get(id).endedAt != null && requestsByEventId.get(id).outcome == outcome)
                 .forEach(ids::set);
         return ids;
     }
@@ -161,8 +162,9 @@ final class History {
 
     synchronized Findings check() {
         Findings findings = new Findings();
-        findings.discarded = (int)
-                requestsByEventId.stream().filter(request -> request.discarded).count();
+        findings.discarded = (int) requestsByEventId.stream()
+                .filter(request -> request.discarded && request.outcome == Outcome.ACKNOWLEDGED)
+                .count();
         arrivals.forEach((expectation, received) -> {
             if (expectation.idMultiple() > 0) {
                 new Checker(expectation, received, requestsByEventId, findings).check(requests);

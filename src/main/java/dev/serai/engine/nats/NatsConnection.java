@@ -82,6 +82,19 @@ final class NatsConnection implements AutoCloseable {
         return connection.jetStreamManagement(JETSTREAM_OPTIONS);
     }
 
+    /**
+     * Waits until the server has read everything that was sent on the connection. The client's own flush also returns without an answer,
+     * if the connection has broken or too many pings are unanswered. Only one thread at a time may flush a connection.
+     */
+    static void flush(Connection connection) throws TimeoutException, InterruptedException {
+        long flushes = connection.getStatistics().getFlushCounter();
+        connection.flush(TIMEOUT);
+        if (connection.getStatistics().getFlushCounter() == flushes
+                || connection.getStatus() != Connection.Status.CONNECTED) {
+            throw new TimeoutException("the server does not answer");
+        }
+    }
+
     /** Runs {@code work} on the connection, and rethrows its checked exceptions as {@link IllegalStateException}. */
     <T> T call(Work<T> work) {
         long startedAt = System.nanoTime();

@@ -60,9 +60,9 @@ final class NatsFeedSource extends FeedSource {
             if (System.nanoTime() - deadline > 0) {
                 throw new TimeoutException("the subscription did not start");
             }
-            connection.flush(NatsConnection.TIMEOUT);
+            NatsConnection.flush(connection);
         } while (!((NatsConsumer) requireNonNull(consumer())).isActive());
-        connection.flush(NatsConnection.TIMEOUT);
+        NatsConnection.flush(connection);
     }
 
     /**
@@ -119,7 +119,7 @@ final class NatsFeedSource extends FeedSource {
     @Override
     public void probe() throws InterruptedException {
         try {
-            requireNonNull(subscribedConnection).flush(NatsConnection.TIMEOUT);
+            NatsConnection.flush(requireNonNull(subscribedConnection));
         } catch (TimeoutException withoutMessage) {
             throw new IllegalStateException("the server does not answer");
         }

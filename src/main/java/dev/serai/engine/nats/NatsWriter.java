@@ -128,7 +128,7 @@ final class NatsWriter implements RecordWriter {
         }
         // Flushing a connection that has replaced this one would confirm nothing.
         String error = nats.call(current -> {
-            connection.flush(NatsConnection.TIMEOUT);
+            NatsConnection.flush(connection);
             return requireNonNullElse(connection.getLastError(), "");
         });
         nats.health.succeeded();
