@@ -98,7 +98,7 @@ final class RunRecorder {
                 return;
             }
             if (toFlush.isEmpty()) {
-                loop.schedule(FLUSH_INTERVAL_NANOS, this::flush);
+                loop.schedule(FLUSH_INTERVAL_NANOS, this::flushWhenStoreIsIdle);
             }
             toFlush.add(recent);
         } else if (recent.successes.size() == RunRecordStore.MAX_SUCCESSES
@@ -194,6 +194,15 @@ final class RunRecorder {
         return (records.isEmpty() && unwritten.get() == 0) || unwritten.get() >= MAX_UNWRITTEN
                 ? CompletableFuture.completedFuture(null)
                 : write(records);
+    }
+
+    /** A slow store gets fewer successes, so that they do not delay the ledger and the records of failures. */
+    private void flushWhenStoreIsIdle() {
+        if (unwritten.get() == 0) {
+            flush();
+        } else {
+            loop.schedule(FLUSH_INTERVAL_NANOS, this::flushWhenStoreIsIdle);
+        }
     }
 
     private CompletableFuture<?> write(List<RunRecord> records) {

@@ -6,12 +6,15 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +26,11 @@ public final class RunRecordStore {
 
     private static final int MAX_TEXT_LENGTH = 300;
     private static final int MAX_DELETED_PER_TRANSACTION = 20_000;
+
+    /** Each statement costs a round trip to PostgreSQL, during which other writes wait. */
+    private static final int ROWS_PER_STATEMENT = 20;
+
+    private static final String UPSERT_ONE = upsert(1), UPSERT_MANY = upsert(ROWS_PER_STATEMENT);
 
     /** Selects run records. A null field matches any value. */
     public record Query(
@@ -65,35 +73,21 @@ public final class RunRecordStore {
     /** Stores the runs. Each replaces the record in its slot, except that a failed attempt never hides that the event went undelivered before. Does not block. */
     public CompletableFuture<?> store(List<RunRecord> runs) {
         // Rows are written in a fixed order, or two instances that write the same slots could deadlock.
-        List<Map.Entry<String, RunRecord>> rows = runs.stream()
-                .map(run -> Map.entry(slot(run), run))
-                .sorted(Map.Entry.<String, RunRecord>comparingByKey()
-                        .thenComparing(row -> row.getValue().namespace())
-                        .thenComparing(row -> row.getValue().subscription()))
-                .toList();
+        Map<String, @Nullable Object[]> byKey = new TreeMap<>();
+        for (RunRecord run : runs) {
+            String slot = slot(run);
+            byKey.put(slot + "/" + run.namespace() + "/" + run.subscription(), columns(run, slot));
+        }
+        List<@Nullable Object[]> rows = List.copyOf(byKey.values());
         return store.write(sql -> {
-            for (Map.Entry<String, RunRecord> row : rows) {
-                RunRecord run = row.getValue();
+            for (int first = 0; first < rows.size(); ) {
+                int count = rows.size() - first >= ROWS_PER_STATEMENT ? ROWS_PER_STATEMENT : 1;
                 sql.update(
-                        """
-                        INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (namespace, subscription, slot) DO UPDATE SET
-                            event_id = excluded.event_id, source = excluded.source, type = excluded.type, origin = excluded.origin,
-                            outcome = excluded.outcome, detail = excluded.detail, attempts = excluded.attempts,
-                            started = excluded.started, ended = excluded.ended
-                                WHERE excluded.outcome NOT IN ('retrying', 'halted') OR runs.outcome IN ('retrying', 'halted', 'delivered')
-                                  OR runs.event_id <> excluded.event_id""",
-                        run.namespace(),
-                        run.subscription(),
-                        row.getKey(),
-                        truncate(run.eventId()),
-                        truncate(run.source()),
-                        truncate(run.type()),
-                        truncate(run.origin()),
-                        run.outcome().label(),
-                        run.detail(),
-                        run.attempts(),
-                        run.started().toEpochMilli(),
-                        run.ended().toEpochMilli());
+                        count == 1 ? UPSERT_ONE : UPSERT_MANY,
+                        rows.subList(first, first + count).stream()
+                                .flatMap(Stream::of)
+                                .toArray());
+                first += count;
             }
             return runs.size();
         });
@@ -141,6 +135,34 @@ public final class RunRecordStore {
                 .thenCompose(deleted -> deleted == MAX_DELETED_PER_TRANSACTION
                         ? deleteExpired()
                         : CompletableFuture.completedFuture(null));
+    }
+
+    private static String upsert(int rows) {
+        return "INSERT INTO runs VALUES "
+                + String.join(", ", Collections.nCopies(rows, "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")) + """
+         ON CONFLICT (namespace, subscription, slot) DO UPDATE SET
+          event_id = excluded.event_id, source = excluded.source, type = excluded.type, origin = excluded.origin,
+          outcome = excluded.outcome, detail = excluded.detail, attempts = excluded.attempts,
+          started = excluded.started, ended = excluded.ended
+        WHERE excluded.outcome NOT IN ('retrying', 'halted') OR runs.outcome IN ('retrying', 'halted', 'delivered')
+          OR runs.event_id <> excluded.event_id""";
+    }
+
+    private static @Nullable Object[] columns(RunRecord run, String slot) {
+        return new @Nullable Object[] {
+            run.namespace(),
+            run.subscription(),
+            slot,
+            truncate(run.eventId()),
+            truncate(run.source()),
+            truncate(run.type()),
+            truncate(run.origin()),
+            run.outcome().label(),
+            run.detail(),
+            run.attempts(),
+            run.started().toEpochMilli(),
+            run.ended().toEpochMilli()
+        };
     }
 
     private String slot(RunRecord run) {
