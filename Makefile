@@ -62,7 +62,7 @@ bench: build ## Benchmark Serai against stock Camel (ARGS="--only W1 --runs 1")
 	$(TEST_CLASSES)
 	$(TEST_JAVA) dev.serai.bench.Bench $(ARGS)
 
-chaos: build ## Inject faults on all five engines, and check the delivery guarantees (SHARDS=4 ARGS="--engines nats --seed 2")
+chaos: build ## Inject faults on every engine and cluster, and check the delivery guarantees (SHARDS=4 ARGS="--engines nats --seed 2")
 	$(TEST_CLASSES)
 	$(TEST_JAVA) dev.serai.chaos.Chaos $(ARGS)
 

@@ -102,7 +102,8 @@ final class PartitionOwnership {
 
     synchronized void checkpoint() {
         Map<String, Map<Long, CursorCheckpoint>> changed = handler.changedCheckpoints();
-        if (addNotes() || !changed.isEmpty() || saveFailed) {
+        boolean hasNotes = addNotes();
+        if (checkpoints.findClaimedEnds() || hasNotes || !changed.isEmpty() || saveFailed) {
             save(changed, claims);
         }
         refreshBlocked();

@@ -2,6 +2,7 @@ package dev.serai.state;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.serai.concurrent.Threads;
 import dev.serai.engine.HistoryCheck;
 import dev.serai.engine.KnownPositions;
 import dev.serai.engine.Log;
@@ -17,7 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -70,6 +71,10 @@ public final class CheckpointStore {
         /** Whether a filter or a pass has begun that the saved checkpoint does not show. */
         boolean passChanged;
 
+        /** The search for the partition's end, if the settlement log waits for one. It starts again after a pass has changed, so that the end lies after that change. */
+        @Nullable
+        CompletableFuture<KnownPositions> endSearch;
+
         Claim(Checkpoint checkpoint, long version) {
             this.checkpoint = checkpoint;
             this.version = version;
@@ -81,15 +86,7 @@ public final class CheckpointStore {
             KnownPositions starts,
             KnownPositions ends,
             Map<String, Set<String>> ancestors,
-            Map<String, StateStore.Entry> checkpoints,
-            Supplier<Map<String, Position>> preciseEnds) {
-        /** Returns a function that gives an upper bound of the partition's end, and takes whether the bound must be close. */
-        Function<Boolean, Position> endOf(String partition) {
-            Position bound = ends.known().getOrDefault(partition, Position.SEALED);
-            return precise ->
-                    precise && bound.equals(Position.SEALED) ? preciseEnds.get().getOrDefault(partition, bound) : bound;
-        }
-    }
+            Map<String, StateStore.Entry> checkpoints) {}
 
     private static final String PREFIX = Checkpoint.PREFIX;
 
@@ -142,14 +139,9 @@ public final class CheckpointStore {
                                         each.getKey(), each.getValue().sharedUntil()))
                                 .toList(),
                         clock.instant());
-        Map<String, Position> preciseEnds = new HashMap<>();
+
         LogSnapshot logSnapshot = new LogSnapshot(
-                KnownPositions.of(log::starts), KnownPositions.of(log::upperBounds), log.ancestors(), entries, () -> {
-                    if (preciseEnds.isEmpty()) {
-                        preciseEnds.putAll(KnownPositions.of(log::ends).known());
-                    }
-                    return preciseEnds;
-                });
+                KnownPositions.of(log::starts), KnownPositions.of(log::upperBounds), log.ancestors(), entries);
         partitionCount = logSnapshot.ends().partitionCount();
         Map<String, Assignment> assignments = new HashMap<>();
         Map<String, Claim> newClaims = new HashMap<>();
@@ -173,7 +165,8 @@ public final class CheckpointStore {
                             .onClaimed(
                                     runStoreId,
                                     saved.positions().isEmpty() ? null : saved.furthest(),
-                                    logSnapshot.endOf(partition));
+                                    requireNonNull(logSnapshot.ends().known().get(partition))
+                                            .min(SettlementLog.CLAIMED_END));
                 }
                 assignments.put(partition, assignCursors(partition, claim, states, logSnapshot, lostFrom));
                 newClaims.put(partition, claim);
@@ -251,6 +244,11 @@ public final class CheckpointStore {
         Claim claim = claims.get(partition);
         if (claim != null) {
             notes.forEach(claim.checkpoint.settlements()::apply);
+            if (notes.stream()
+                    .anyMatch(note -> note instanceof SettlementNote.FilterChanged
+                            || note instanceof SettlementNote.CursorClosed)) {
+                claim.endSearch = null;
+            }
             claim.saved = false;
         }
     }
@@ -262,6 +260,40 @@ public final class CheckpointStore {
             claim.checkpoint.settlements().onReleased();
             claim.saved = false;
         }
+    }
+
+    /**
+     * Gives the settlement logs the ends of their partitions, on an engine whose upper bounds are not exact, and returns whether that has
+     * changed a checkpoint. Finding an end there can take longer than a lease, so it runs on a thread of its own. Does not block.
+     */
+    public boolean findClaimedEnds() {
+        CompletableFuture<KnownPositions> newSearch = null;
+        boolean changed = false;
+        for (Map.Entry<String, Claim> entry : claims.entrySet()) {
+            Claim claim = entry.getValue();
+            CompletableFuture<KnownPositions> search = claim.endSearch;
+            if (search == null && claim.checkpoint.settlements().needsClaimedEnd()) {
+                newSearch = newSearch != null
+                        ? newSearch
+                        : CompletableFuture.supplyAsync(
+                                () -> KnownPositions.of(log::ends),
+                                task -> Threads.named("serai-find-ends")
+                                        .newThread(task)
+                                        .start());
+                claim.endSearch = newSearch;
+            } else if (search != null && search.isDone()) {
+                claim.endSearch = null;
+                Position end = search.isCompletedExceptionally()
+                        ? null
+                        : search.join().known().get(entry.getKey());
+                if (end != null) {
+                    claim.checkpoint.settlements().setClaimedEnd(end);
+                    claim.saved = false;
+                    changed = true;
+                }
+            }
+        }
+        return changed;
     }
 
     /** Returns whether a claim has begun a filter or a pass that should be saved before it decides any event. */
@@ -345,11 +377,11 @@ public final class CheckpointStore {
         Set<Long> assigned = claim.stateEntries.stream()
                 .map(SubscriptionStateStore.Entry::serial)
                 .collect(Collectors.toSet());
+        claim.endSearch = null;
         Checkpoint saved = claim.checkpoint;
         for (long serial : states.formerSerials()) {
             Optional.ofNullable(saved.get(serial))
-                    .ifPresent(cursor -> saved.settlements()
-                            .onMoved(serial, cursor, assigned.contains(serial), logSnapshot.endOf(partition)));
+                    .ifPresent(cursor -> saved.settlements().onMoved(serial, cursor, assigned.contains(serial)));
         }
         saved.settlements()
                 .retain(serial -> states.serials().contains(serial)
@@ -397,8 +429,7 @@ public final class CheckpointStore {
                                     stateEntry.filter(),
                                     partition,
                                     cursor,
-                                    assigned.contains(stateEntry.serial()),
-                                    logSnapshot.endOf(partition))) {
+                                    assigned.contains(stateEntry.serial()))) {
                 claim.saved = false;
                 claim.passChanged = true;
             }

@@ -123,11 +123,18 @@ record ReadPass(
         return new ReadPass(filters, leftOut, settledUntil == null ? position : settledUntil.max(position));
     }
 
-    ReadPass truncatedAt(Position end) {
+    ReadPass withRanges(UnaryOperator<PositionRange> change) {
         return new ReadPass(
                 filters.stream()
-                        .map(each -> new FilterRange(each.filter(), each.range().truncatedAt(end)))
+                        .map(each -> new FilterRange(each.filter(), change.apply(each.range())))
                         .toList(),
+                leftOut,
+                settledUntil);
+    }
+
+    ReadPass truncatedAt(Position end) {
+        return new ReadPass(
+                withRanges(range -> range.truncatedAt(end)).filters,
                 leftOut.stream()
                         .map(range -> range.withUntil(range.until().min(end)))
                         .filter(range -> !range.isEmpty())

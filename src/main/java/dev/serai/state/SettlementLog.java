@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.serai.engine.Position;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -18,7 +19,6 @@ import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Function;
 import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -33,6 +33,13 @@ import org.jspecify.annotations.Nullable;
 final class SettlementLog {
     /** The records whose run records may be in one store. */
     private record StoreRange(String store, PositionRange range) {}
+
+    /** Stands for the end that the partition had when it was claimed, until {@link #setClaimedEnd} gives that end. */
+    static final Position CLAIMED_END = new Position(Position.SEALED.record().subtract(BigInteger.ONE), 0);
+
+    /** Stands for the end of a closed partition, because a range up to {@link Position#SEALED} counts as open. */
+    private static final Position CLOSED_END =
+            new Position(Position.SEALED.record().subtract(BigInteger.TWO), 0);
 
     private static final int MAX_STORES = 32, MAX_GAPS = 64;
     private static final int MAX_PASS_CHARS = 40_000;
@@ -104,25 +111,24 @@ final class SettlementLog {
      * Notes a new owner of the partition.
      *
      * @param furthest the furthest position that earlier owners have saved, or null if there were none
-     * @param end gives a position that no earlier owner has passed. It may be {@link Position#SEALED} unless its argument asks for precision
+     * @param end a position that no earlier owner has passed, or {@link #CLAIMED_END}
      */
-    void onClaimed(String store, @Nullable Position furthest, Function<Boolean, Position> end) {
+    void onClaimed(String store, @Nullable Position furthest, Position end) {
         boolean wasRead = furthest != null;
         if (wasRead && isEmpty()) {
-            forgetUntil(end.apply(true));
+            forgetUntil(end);
         }
         if (wasRead && !released) {
-            sentUntil = sentUntil.max(end.apply(false));
+            sentUntil = sentUntil.max(end);
         }
         released = false;
         // An owner that crashed during a change of filter has left the former filter's range open.
-        passes.replaceAll((serial, pass) ->
-                pass.hasOpenFormerFilter() ? pass.withFormerFiltersUntil(sentUntil(end), true) : pass);
+        passes.replaceAll((serial, pass) -> pass.withFormerFiltersUntil(sentUntil, true));
         if (isEmpty()) {
             stores.add(new StoreRange(store, PositionRange.ALL));
         } else if (!stores.get(stores.size() - 1).store().equals(store)) {
             Position handledUntil =
-                    requireNonNullElse(furthest, PositionRange.BEGINNING).max(sentUntil(end));
+                    requireNonNullElse(furthest, PositionRange.BEGINNING).max(sentUntil);
             changeLastStore(range -> range.withUntil(handledUntil));
             stores.add(new StoreRange(store, PositionRange.ALL.withFrom(handledUntil)));
             if (stores.size() > MAX_STORES) {
@@ -139,20 +145,14 @@ final class SettlementLog {
      *
      * @param open whether the subscription's cursor is open already. It then reports exactly where its filter changes
      */
-    boolean onAssigned(
-            SubscriptionState state,
-            int filter,
-            String partition,
-            CursorCheckpoint cursor,
-            boolean open,
-            Function<Boolean, Position> end) {
+    boolean onAssigned(SubscriptionState state, int filter, String partition, CursorCheckpoint cursor, boolean open) {
 
         ReadPass before = pass(state.serial(), state.history().formerSerials().isEmpty());
         ReadPass pass = before;
         if (pass == null) {
             pass = ReadPass.beginning(filter, cursor.oldest(), state.leftOutIn(partition));
         } else if (pass.currentFilter() != filter) {
-            Position until = cursor.next().max(sentUntil(end));
+            Position until = cursor.next().max(sentUntil);
             pass = pass.withFilter(filter, cursor.oldest());
             pass = open ? pass : pass.withFormerFiltersUntil(until, true);
         } else if (!open) {
@@ -168,8 +168,8 @@ final class SettlementLog {
     }
 
     /** Ends the pass of a serial that was moved. An {@code open} cursor reports later how far exactly it has come. */
-    void onMoved(long serial, CursorCheckpoint cursor, boolean open, Function<Boolean, Position> end) {
-        Position until = cursor.next().max(sentUntil(end));
+    void onMoved(long serial, CursorCheckpoint cursor, boolean open) {
+        Position until = cursor.next().max(sentUntil);
         ReadPass ended = passes.getOrDefault(serial, ReadPass.FIRST).endedAt(cursor.oldest());
         passes.put(serial, open ? ended : ended.withFormerFiltersUntil(until, true));
     }
@@ -203,6 +203,23 @@ final class SettlementLog {
                 sentUntil = sentUntil.max(unsettled.until());
             }
         }
+    }
+
+    boolean needsClaimedEnd() {
+        return sentUntil.equals(CLAIMED_END);
+    }
+
+    /** Replaces {@link #CLAIMED_END} with an end that was found after the claim. */
+    void setClaimedEnd(Position found) {
+        Position end = found.min(CLOSED_END);
+        UnaryOperator<PositionRange> resolve =
+                range -> range.until().equals(CLAIMED_END) ? range.withUntil(end) : range;
+        passes.replaceAll((serial, pass) -> pass.withRanges(resolve));
+        stores.replaceAll(each -> new StoreRange(each.store(), resolve.apply(each.range())));
+        gaps.values()
+                .forEach(ofCause -> ofCause.replaceAll(
+                        gap -> new SettlementNote.Gap(gap.cause(), gap.serial(), resolve.apply(gap.range()))));
+        sentUntil = sentUntil.min(end);
     }
 
     void onReleased() {
@@ -253,12 +270,6 @@ final class SettlementLog {
         ArrayNode groups = JsonNodeFactory.instance.arrayNode();
         serials.forEach((pass, ofPass) -> pass.write(groups.addObject().put("serials", SerialRanges.format(ofPass))));
         return groups;
-    }
-
-    /** Where finding a partition's end is costly, {@link #sentUntil} is left open after a crash until it is needed. */
-    private Position sentUntil(Function<Boolean, Position> end) {
-        sentUntil = sentUntil.equals(Position.SEALED) ? end.apply(true) : sentUntil;
-        return sentUntil;
     }
 
     private void changeLastStore(UnaryOperator<PositionRange> change) {

@@ -18,7 +18,7 @@ import picocli.CommandLine.Option;
  */
 @Command(name = "make chaos ARGS=", mixinStandardHelpOptions = true)
 public final class Chaos implements Callable<Integer> {
-    @Option(names = "--engines", split = ",", description = "The engines to run on. Default: all five.")
+    @Option(names = "--engines", split = ",", description = "The engines to run on. Default: all.")
     private List<String> engines = Cluster.ENGINES;
 
     @Option(names = "--seed", defaultValue = "1", description = "The seed for the faults and the events. Default: 1.")
@@ -62,6 +62,19 @@ public final class Chaos implements Callable<Integer> {
         }
         System.out.printf("%nSeed %d, %d faults on each engine%n", seed, faults);
         results.forEach((engine, result) -> System.out.printf("%-8s %s%n", engine, result));
-        return results.values().stream().allMatch(Campaign.Result::passed) ? 0 : 1;
+        List<Findings> withPostgres = results.entrySet().stream()
+                .filter(result -> !result.getKey().equals("local"))
+                .map(result -> result.getValue().findings())
+                .toList();
+        int explained = withPostgres.stream()
+                .mapToInt(findings -> findings.explanations)
+                .sum();
+        int unknown = withPostgres.stream()
+                .mapToInt(findings -> findings.unknownExplanations)
+                .sum();
+        System.out.printf(
+                "With a PostgreSQL store, %,d of %,d explained outcomes were unknown. The limit is 1%%.%n",
+                unknown, explained);
+        return unknown * 100 <= explained && results.values().stream().allMatch(Campaign.Result::passed) ? 0 : 1;
     }
 }

@@ -53,7 +53,6 @@ final class ExplainChecker implements AutoCloseable {
     }
 
     private static final int RECENT_EVENTS = 5000;
-    private static final int MIN_ANSWERS_FOR_A_RATIO = 500;
 
     private final HttpClient client =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -90,11 +89,6 @@ final class ExplainChecker implements AutoCloseable {
             if (!answer.isTrue(history.wasDeadLettered(answer.subscription().name(), answer.id()))) {
                 findings.add(Findings.Breach.FALSE_EXPLANATION, answer.toString());
             }
-        }
-        if (findings.explanations >= MIN_ANSWERS_FOR_A_RATIO
-                && findings.unknownExplanations * 100 > findings.explanations) {
-            findings.add(
-                    Findings.Breach.TOO_MANY_UNKNOWN, findings.unknownExplanations + " of " + findings.explanations);
         }
     }
 

@@ -23,9 +23,7 @@ final class Findings {
         /** An event reached a subscription in another namespace. */
         WRONG_NAMESPACE,
         /** Explain gave an outcome that contradicts what the subscriber received. */
-        FALSE_EXPLANATION,
-        /** More than one in a hundred outcomes from explain were unknown. */
-        TOO_MANY_UNKNOWN
+        FALSE_EXPLANATION
     }
 
     private final Map<Breach, Integer> counts = new EnumMap<>(Breach.class);
