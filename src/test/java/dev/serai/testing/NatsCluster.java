@@ -106,7 +106,7 @@ public final class NatsCluster extends NatsBroker implements BrokerCluster {
         for (int port : routePorts) {
             routeProxies.add(new TcpProxy(port));
         }
-        advertisedRoute.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), ChildProcess.freePort()));
+        advertisedRoute.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
         for (int index = 0; index < SIZE; index++) {
             int port = ChildProcess.freePort();
             clientProxies.add(new TcpProxy(port));
