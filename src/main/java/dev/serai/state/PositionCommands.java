@@ -57,17 +57,17 @@ public final class PositionCommands {
         Map<String, Position> from = stateStore.resolveStart(subscription, since);
         Map<String, Position> to = until == null ? null : stateStore.resolveStart(subscription, until);
         AtomicReference<Map<String, List<PositionRange>>> repeated = new AtomicReference<>(Map.of());
-        Function<SubscriptionState, Rewind> plan =
-                saved -> Rewind.plan(saved, positions(subscription.key(), saved), from, to);
+        Function<SubscriptionState, RewindPlan> plan =
+                saved -> RewindPlan.of(saved, positions(subscription.key(), saved), from, to);
         if (dryRun) {
             reconciler.reconcileOrThrow();
             Optional.ofNullable(stateStore.find(subscription.key()))
                     .map(plan)
-                    .map(Rewind::repeated)
+                    .map(RewindPlan::repeated)
                     .ifPresent(repeated::set);
         } else {
             reconciler.update(subscription.key(), saved -> {
-                Rewind rewind = plan.apply(saved);
+                RewindPlan rewind = plan.apply(saved);
                 repeated.set(rewind.repeated());
                 return stateStore.rewound(saved, rewind.positions(), rewind.leftOut());
             });

@@ -14,17 +14,17 @@ import org.jspecify.annotations.Nullable;
  * @param leftOut the ranges from there on that it has had and is not to get again, by partition
  * @param repeated the ranges that it has passed and gets again, by partition
  */
-record Rewind(
+record RewindPlan(
         Map<String, Position> positions,
         Map<String, List<PositionRange>> leftOut,
         Map<String, List<PositionRange>> repeated) {
     /** Adds the records from {@code since} up to {@code until} to those that the subscription has still to get. Without {@code until}, it adds all later records. */
-    static Rewind plan(
+    static RewindPlan of(
             SubscriptionState saved,
             Map<String, Position> current,
             Map<String, Position> since,
             @Nullable Map<String, Position> until) {
-        Rewind rewind = new Rewind(new TreeMap<>(), new TreeMap<>(), new TreeMap<>());
+        RewindPlan rewind = new RewindPlan(new TreeMap<>(), new TreeMap<>(), new TreeMap<>());
         current.forEach((partition, position) -> {
             PositionRange wanted = new PositionRange(
                     since.getOrDefault(partition, Position.SEALED),
