@@ -425,7 +425,9 @@ public final class CheckpointStore {
             if (runStoreId != null
                     && saved.settlements()
                             .onAssigned(
-                                    stateEntry.subscriptionState(),
+                                    lostFrom == null
+                                            ? stateEntry.subscriptionState()
+                                            : stateEntry.subscriptionState().withoutLeftOut(),
                                     stateEntry.filter(),
                                     partition,
                                     cursor,

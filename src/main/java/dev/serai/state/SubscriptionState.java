@@ -133,6 +133,17 @@ public record SubscriptionState(
                 history.withFilter(definition));
     }
 
+    /** Returns this state with a new fault. A loss forgets the ranges that a rewind leaves out, because other events may now lie there. */
+    SubscriptionState withFault(SubscriptionFault fault) {
+        return (fault.halts() ? this : withoutLeftOut()).withFlags(flags.withFault(fault));
+    }
+
+    SubscriptionState withoutLeftOut() {
+        Replay whole = replay == null ? null : new Replay(replay.at(), replay.until(), Map.of());
+        return new SubscriptionState(
+                serial, start, previousStart, positions, whole, flags, addressDigest, removal, history);
+    }
+
     /** Returns the ranges of a partition that a rewind leaves out, in order. */
     List<PositionRange> leftOutIn(String partition) {
         return replay == null ? List.of() : replay.leftOut().getOrDefault(partition, List.of());
